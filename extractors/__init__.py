@@ -1,0 +1,1 @@
+"""Video file + shot spans -> arrays. Imports nothing else of the project."""

@@ -1,0 +1,1 @@
+"""Pretrained networks that turn pictures into features. `catalogue` and `weights` need no torch."""

@@ -1,0 +1,175 @@
+"""SigLIP's two towers, read from the publisher's files.
+
+Each loads alone, so a search never reads the vision weights, and neither needs `transformers`,
+whose import takes longer than a query. Attributes are named as in the checkpoint.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
+from torch.nn import functional
+
+from extractors.runtime import Runtime, prepare
+
+TEXT_TOKENS = 64  # the model was trained on text padded to this length
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A tower's size. `config.json` leaves out what equals these defaults."""
+
+    hidden_size: int = 768
+    intermediate_size: int = 3072
+    num_hidden_layers: int = 12
+    num_attention_heads: int = 12
+    layer_norm_eps: float = 1e-6
+    image_size: int = 224
+    patch_size: int = 16
+    vocab_size: int = 32000
+
+    @classmethod
+    def read(cls, weights: Path, tower: str) -> "Shape":
+        config = json.loads(weights.with_name("config.json").read_bytes())[f"{tower}_config"]
+        return cls(**{f.name: config[f.name] for f in fields(cls) if f.name in config})
+
+    def norm(self) -> nn.LayerNorm:
+        return nn.LayerNorm(self.hidden_size, self.layer_norm_eps)
+
+
+class Attention(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.heads = shape.num_attention_heads
+        self.q_proj, self.k_proj, self.v_proj, self.out_proj = (
+            nn.Linear(shape.hidden_size, shape.hidden_size) for _ in range(4)
+        )
+
+    def forward(self, asking: Tensor, tokens: Tensor) -> Tensor:
+        query, key, value = (
+            projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for projected in (self.q_proj(asking), self.k_proj(tokens), self.v_proj(tokens))
+        )
+        mixed = functional.scaled_dot_product_attention(query, key, value)
+        return self.out_proj(mixed.transpose(1, 2).flatten(2))
+
+
+class MLP(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.fc1 = nn.Linear(shape.hidden_size, shape.intermediate_size)
+        self.fc2 = nn.Linear(shape.intermediate_size, shape.hidden_size)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.fc2(functional.gelu(self.fc1(tokens), approximate="tanh"))
+
+
+class Layer(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.layer_norm1, self.layer_norm2 = shape.norm(), shape.norm()
+        self.self_attn = Attention(shape)
+        self.mlp = MLP(shape)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        normed = self.layer_norm1(tokens)
+        tokens = tokens + self.self_attn(normed, normed)
+        return tokens + self.mlp(self.layer_norm2(tokens))
+
+
+class Encoder(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(*(Layer(shape) for _ in range(shape.num_hidden_layers)))
+
+
+class PoolingHead(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.probe = nn.Parameter(torch.empty(1, 1, shape.hidden_size))
+        self.attention = nn.MultiheadAttention(
+            shape.hidden_size, shape.num_attention_heads, batch_first=True
+        )
+        self.layernorm = shape.norm()
+        self.mlp = MLP(shape)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        probe = self.probe.expand(len(tokens), -1, -1)
+        pooled = self.attention(probe, tokens, tokens, need_weights=False)[0]
+        return (pooled + self.mlp(self.layernorm(pooled)))[:, 0]
+
+
+class VisionTower(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        width, patch = shape.hidden_size, shape.patch_size
+        self.embeddings = nn.Module()
+        self.embeddings.patch_embedding = nn.Conv2d(3, width, patch, patch)
+        self.embeddings.position_embedding = _table((shape.image_size // patch) ** 2, width)
+        self.encoder = Encoder(shape)
+        self.post_layernorm = shape.norm()
+        self.head = PoolingHead(shape)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        patches = self.get_submodule("embeddings.patch_embedding")(pictures)
+        positions = self.get_parameter("embeddings.position_embedding.weight")
+        tokens = patches.flatten(2).transpose(1, 2) + positions
+        return self.head(self.post_layernorm(self.encoder.layers(tokens)))
+
+
+class TextTower(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        width = shape.hidden_size
+        self.embeddings = nn.Module()
+        self.embeddings.token_embedding = _table(shape.vocab_size, width)
+        self.embeddings.position_embedding = _table(TEXT_TOKENS, width)
+        self.encoder = Encoder(shape)
+        self.final_layer_norm = shape.norm()
+        self.head = nn.Linear(width, width)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        words = self.get_submodule("embeddings.token_embedding")(ids)
+        tokens = words + self.get_parameter("embeddings.position_embedding.weight")
+        return self.head(self.final_layer_norm(self.encoder.layers(tokens)[:, -1]))
+
+
+def _table(rows: int, width: int) -> nn.Embedding:
+    # Skips the random fill, which on the meta device imports torch's compiler.
+    return nn.Embedding.from_pretrained(torch.empty(rows, width))
+
+
+def load_tower(weights: Path, tower: str) -> nn.Module:
+    """The `vision` or the `text` tower."""
+    with torch.device("meta"):
+        network = (VisionTower if tower == "vision" else TextTower)(Shape.read(weights, tower))
+    with safe_open(weights, framework="pt") as file:
+        state = {name: file.get_tensor(f"{tower}_model.{name}") for name in network.state_dict()}
+    network.load_state_dict(state, assign=True)
+    return network
+
+
+class SentenceEncoder:
+    """Sentences -> unit vectors in the space of SigLIP's picture features."""
+
+    BATCH = 16
+
+    def __init__(self, weights: Path, runtime: Runtime) -> None:
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(weights.with_name("tokenizer.json")))
+        self._tokenizer.enable_truncation(TEXT_TOKENS)
+        self._tokenizer.enable_padding(length=TEXT_TOKENS, pad_id=0)
+        self._tower = prepare(load_tower(weights, "text"), runtime)
+        self._device = runtime.device
+
+    @torch.inference_mode()
+    def __call__(self, sentences: Sequence[str]) -> Tensor:
+        encoded = self._tokenizer.encode_batch([sentence.lower() for sentence in sentences])
+        ids = torch.tensor([each.ids for each in encoded], device=self._device)
+        vectors = torch.cat([self._tower(batch) for batch in ids.split(self.BATCH)])
+        return functional.normalize(vectors.float()).cpu()

@@ -1,0 +1,78 @@
+"""decord as a decoder. It runs in a child process, because it can crash beside CUDA."""
+
+import importlib.util
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from extractors.backbones.catalogue import SIDE
+from extractors.decoders.clock import Clock
+from extractors.errors import DecodeError, ExtractorError
+from extractors.frames import Frame, Picture
+
+HEADER = struct.Struct("<ddd")  # a frame's stamp, duration and aspect; its pixels follow
+FRAME_BYTES = HEADER.size + SIDE * SIDE * 3
+
+
+class DecordReader:
+    decoded_by = "decord"
+
+    def __init__(self, path: Path) -> None:
+        if importlib.util.find_spec("decord") is None:
+            raise ExtractorError("decord is not installed: install shotseek's `decord` extra.")
+        self.damage: str | None = None
+        self._path = path
+
+    def __iter__(self) -> Iterator[Frame]:
+        command = [sys.executable, "-m", __name__, str(self._path.absolute())]
+        package_root = Path(__file__).parents[2]
+        clock, any_frame = Clock(), False
+        with (
+            tempfile.TemporaryFile() as log,
+            subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=log, cwd=package_root
+            ) as child,
+        ):
+            assert child.stdout is not None
+            while len(data := child.stdout.read(FRAME_BYTES)) == FRAME_BYTES:
+                stamp, duration, aspect = HEADER.unpack_from(data)
+                picture = np.frombuffer(data, np.uint8, offset=HEADER.size).reshape(SIDE, SIDE, 3)
+                any_frame = True
+                yield Frame(
+                    clock.time(stamp, duration), duration, aspect, partial(_resize, picture)
+                )
+            if child.wait():
+                log.seek(0)
+                last_line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                self.damage = f"stopped decord: {last_line[-200:] or child.returncode}"
+        if not any_frame:
+            raise DecodeError(self.damage or "has no frames")
+
+
+def _resize(picture: Picture, width: int, height: int) -> Picture:
+    return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling.BILINEAR))
+
+
+def _write_frames(path: str) -> None:
+    import decord
+
+    video = decord.VideoReader(path)
+    usual_duration = 1 / video.get_avg_fps()
+    for start, end in video.get_frame_timestamp(range(len(video))).tolist():
+        picture = video.next().asnumpy()
+        height, width, _ = picture.shape
+        duration = end - start if end > start else usual_duration
+        # decord's times are float32; rounding puts them back on the frame's exact edge.
+        sys.stdout.buffer.write(HEADER.pack(round(start, 5), duration, width / height))
+        sys.stdout.buffer.write(_resize(picture, SIDE, SIDE).tobytes())
+
+
+if __name__ == "__main__":
+    _write_frames(sys.argv[1])

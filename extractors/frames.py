@@ -1,0 +1,36 @@
+"""The types that decoders, the shot detector and the samplers exchange."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Picture = NDArray[np.uint8]  # height x width x RGB
+
+
+class Span(NamedTuple):
+    """Seconds from a video's first frame; the end is not part of the span."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A decoded frame. Converting it costs more than decoding it, so that is done on demand."""
+
+    time: float
+    duration: float
+    aspect: float  # width over height, as a player shows it
+    render: Callable[[int, int], Picture]  # (width, height) -> upright picture
+
+
+class Reader(Protocol):
+    """One pass through a video. Frames come in the order shown, the first at time 0."""
+
+    damage: str | None  # set during the pass if part of the file was unreadable
+    decoded_by: str
+
+    def __iter__(self) -> Iterator[Frame]: ...

@@ -1,0 +1,81 @@
+"""Where the networks run, and in what precision."""
+
+import ctypes
+import platform
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from extractors.errors import ExtractorError
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: torch.device
+    dtype: torch.dtype
+
+    @property
+    def gpu(self) -> int | None:
+        return (self.device.index or 0) if self.device.type == "cuda" else None
+
+    def __str__(self) -> str:
+        return f"{self.device} in {str(self.dtype).removeprefix('torch.')}"
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present = ["cpu", *(["cuda"] if gpus else []), *gpus]
+    if name not in present:
+        raise ExtractorError(f"There is no device {name!r} here; choose from {', '.join(present)}.")
+    return torch.device(name)
+
+
+def choose_runtime(name: str = "auto") -> Runtime:
+    """Half precision only where the hardware has it: emulated bf16 is far slower than fp32."""
+    device = choose_device(name)
+    if device.type == "cuda":
+        native = torch.cuda.get_device_capability(device) >= (8, 0)
+        return Runtime(device, torch.bfloat16 if native else torch.float16)
+    return Runtime(
+        device, torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    )
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from unmapping each large tensor, only to fault it in again for the next layer."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 1 << 30)
+        libc.mallopt(M_TRIM_THRESHOLD, 1 << 30)
+
+
+class OneDNNLinear(nn.Module):
+    """A linear layer on oneDNN. In fp32 torch would use MKL, which is slower on AMD processors."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+
+
+def prepare(network: nn.Module, runtime: Runtime) -> nn.Module:
+    """Make a network ready for inference."""
+    network.eval().requires_grad_(False).to(runtime.device, runtime.dtype)
+    on_x86 = runtime.gpu is None and platform.machine() == "x86_64"
+    use_onednn = on_x86 and runtime.dtype == torch.float32 and torch.backends.mkldnn.is_available()
+    for module in list(network.modules()):
+        if isinstance(module, nn.Conv2d):
+            module.weight.data = module.weight.data.to(memory_format=torch.channels_last)
+        elif isinstance(module, nn.Conv3d):
+            module.weight.data = module.weight.data.to(memory_format=torch.channels_last_3d)
+        for name, child in module.named_children():
+            if use_onednn and type(child) is nn.Linear:
+                setattr(module, name, OneDNNLinear(child))
+    return network

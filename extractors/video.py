@@ -1,0 +1,143 @@
+"""One video's trip through a decoder: network inputs, thumbnails and shot spans."""
+
+import io
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from extractors.backbones.catalogue import SIDE, Backbone
+from extractors.frames import Frame, Picture, Reader, Span
+from extractors.sampling import CLIP_FRAMES
+from extractors.shots import Detector, Sample, ShotFinder, Unit, first_rows, sample_given
+from extractors.spool import Spool
+
+THUMBNAIL_SIDE = 256
+# A shot's thumbnail is its second sample if it has one: the first is often still fading in.
+THUMBNAIL_POSITION = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    shots: Sequence[Span] | Literal["detect", "whole"]
+
+
+class Input(NamedTuple):
+    """A picture or a clip, and the row that its features take in its video's output."""
+
+    unit: Unit
+    row: int
+    pixels: Picture
+
+
+class Output:
+    """All that one video gave. Its features and thumbnails lie in temporary files until closed."""
+
+    def __init__(self, backbones: Sequence[Backbone], scratch: Path | None) -> None:
+        self.spans: Sequence[Span] = ()
+        self.damage: str | None = None
+        self.decoded_by = ""
+        self.spools = {each.name: Spool(each.dim, np.float16, scratch) for each in backbones}
+        self._jpegs = Spool(1, np.uint8, scratch)
+        self._jpeg_rows: dict[int, tuple[int, int]] = {}
+
+    def features(self, backbone: Backbone) -> tuple[list[int], Iterator[NDArray]]:
+        """The number of rows of each shot, and the rows in blocks."""
+        offsets = first_rows(self.spans, backbone.unit)
+        return np.diff(offsets).tolist(), self.spools[backbone.name].read(0, offsets[-1])
+
+    def thumbnails(self) -> tuple[list[int], Iterator[NDArray]]:
+        """The size of each shot's JPEG, and the bytes in blocks."""
+        places = [self._jpeg_rows[shot] for shot in range(len(self.spans))]
+        blocks = (block for place in places for block in self._jpegs.read(*place))
+        return [stop - start for start, stop in places], blocks
+
+    def set_thumbnail(self, shot: int, picture: Picture, aspect: float) -> None:
+        width, height = (
+            max(1, round(THUMBNAIL_SIDE * min(1, ratio))) for ratio in (aspect, 1 / aspect)
+        )
+        jpeg = io.BytesIO()
+        Image.fromarray(picture).resize((width, height)).save(jpeg, "JPEG", quality=75)
+        start = self._jpegs.rows
+        self._jpegs.write(start, np.frombuffer(jpeg.getvalue(), np.uint8))
+        self._jpeg_rows[shot] = start, self._jpegs.rows
+
+    def close(self) -> None:
+        for spool in (*self.spools.values(), self._jpegs):
+            spool.close()
+
+
+class VideoPass:
+    """Iterating yields the networks' inputs, and fills in the rest of `output`."""
+
+    def __init__(
+        self, job: Job, reader: Reader, output: Output, reached: Callable[[float], None]
+    ) -> None:
+        self._job, self._reader, self._output, self._reached = job, reader, output, reached
+        self._end = 0.0
+
+    def inputs(self, units: Collection[Unit]) -> Iterator[Input]:
+        shots = self._job.shots
+        if isinstance(shots, str):
+            finder = ShotFinder(_detector(shots))
+            if "clip" not in units:
+                self._output.spans = finder.spans
+                yield from self._pictures(finder.sample(self._frames()), units, None)
+                return
+            # Clip windows depend on a shot's whole length, so the shots take a pass of their own.
+            deque(finder.sample(self._frames(report=False)), maxlen=0)
+            shots = finder.spans
+        self._output.spans = shots
+        frames = self._frames()
+        yield from self._pictures(sample_given(frames, shots, {"frame", *units}), units, shots)
+        deque(frames, maxlen=0)  # damage shows only at the end
+        if late := sum(span.start >= self._end for span in shots):
+            note = f"ends at {self._end:.1f} s, so {late} listed shots show its last frame"
+            self._output.damage = "; ".join(filter(None, [self._output.damage, note]))
+
+    def _frames(self, report: bool = True) -> Iterator[Frame]:
+        for frame in self._reader:
+            self._end = frame.time + frame.duration
+            if report:
+                self._reached(self._end)
+            yield frame
+        self._output.damage = self._reader.damage
+        self._output.decoded_by = self._reader.decoded_by
+
+    def _pictures(
+        self,
+        samples: Iterable[tuple[Sample, Frame]],
+        units: Collection[Unit],
+        spans: Sequence[Span] | None,
+    ) -> Iterator[Input]:
+        """Given shots may overlap, so their rows are placed; found shots come in row order."""
+        offsets = {unit: first_rows(spans, unit) for unit in units} if spans else {}
+        clips: dict[int, list[Picture]] = defaultdict(list)
+        rendered: Frame | None = None
+        for count, ((unit, shot, position), frame) in enumerate(samples):
+            if frame is not rendered:
+                rendered, picture = frame, frame.render(SIDE, SIDE)
+            if unit == "clip":
+                clips[shot].append(picture)
+                if len(clips[shot]) == CLIP_FRAMES:
+                    row = offsets[unit][shot] + position // CLIP_FRAMES
+                    yield Input(unit, row, np.stack(clips.pop(shot)))
+                continue
+            if position <= THUMBNAIL_POSITION:
+                self._output.set_thumbnail(shot, picture, frame.aspect)
+            if unit in units:
+                yield Input(unit, offsets[unit][shot] + position if offsets else count, picture)
+
+
+def _detector(shots: str) -> Detector | None:
+    if shots == "whole":
+        return None
+    from extractors.detection import CutDetector  # brings OpenCV, which given shots do not need
+
+    return CutDetector()
