@@ -1,0 +1,59 @@
+"""Sentences -> words -> lemmas, the same way for captions and for queries."""
+
+import re
+import unicodedata
+from functools import cache
+
+STOP_WORDS = frozenset(
+    """
+    a about above across after again against all along also although am among an and another any
+    are around as at be because been before behind being below beside between both but by can
+    could do down during each either else etc for from get had has have he her here hers herself
+    him himself his how i if in into is it its itself just like many may me might more most much
+    must my near neither no nor not of off on once one only onto or other others our out over own
+    same several shall she should so some somebody someone something such than that the their
+    theirs them themselves then there these they this those though through to too toward towards
+    under until up upon us various very was we were what when where whether which while whilst who
+    whom whose why will with within without would yet you your
+    """.split()  # noqa: SIM905
+)
+
+# In a caption these nearly always name a thing, not an inflection of some other word.
+OWN_LEMMAS = frozenset(
+    """
+    bit boxing building ceiling clothing evening frosting glasses ground left lightning morning
+    news painting rose saw shorts shot stuffing wedding wound
+    """.split()  # noqa: SIM905
+)
+
+_WORD = re.compile(r"[^\W_]+")
+_CLITIC = re.compile(r"(?<=\w)['\u2019](s|t|re|ve|ll|d|m)\b")
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(_CLITIC.sub("", unicodedata.normalize("NFKC", text).lower()))
+
+
+@cache
+def lemma(word: str) -> str:
+    """Blind to context, so that a two-word query and a caption agree on a word.
+
+    The dictionary lists lemmas by part of speech, likeliest first: "singing" gives "sing".
+    """
+    from lemminflect import getAllLemmas
+
+    if word in OWN_LEMMAS:
+        return word
+    found = getAllLemmas(word)
+    order = ("NOUN", "VERB") if word.endswith("s") else ("VERB", "NOUN")
+    for part_of_speech in order:
+        for candidate in found.get(part_of_speech, ()):
+            if candidate != word:
+                return candidate
+            if not word.endswith(("s", "en")):
+                return word
+    return word
+
+
+def lemmas(text: str) -> list[str]:
+    return [lemma(word) for word in words(text)]

@@ -1,0 +1,51 @@
+"""Errors that a user can act on. Each message is one sentence and needs no traceback."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from extractors.errors import ExtractorError
+from pipeline.reports import IndexSummary
+
+
+class ShotseekError(Exception):
+    """The base of every error that shotseek raises on purpose."""
+
+
+class InputError(ShotseekError):
+    """A path, file or option is not what it should be."""
+
+
+class StoreError(ShotseekError):
+    """The store is missing, damaged, or lacks what was asked for."""
+
+
+class ModelError(ShotseekError):
+    """A model folder is unreadable, or does not fit the features at hand."""
+
+
+class VideosFailed(ShotseekError):
+    """A strict run published what it could, but some videos failed."""
+
+    def __init__(self, summary: IndexSummary) -> None:
+        super().__init__(summary)
+        self.summary = summary
+
+    def __str__(self) -> str:
+        failed = self.summary.failed
+        return (
+            f"{len(failed)} of the videos failed, such as {failed[0].video}; the rest are indexed."
+        )
+
+
+@contextmanager
+def as_shotseek_errors() -> Iterator[None]:
+    """At the program's edges: the layers below and the operating system have errors of their own."""
+    try:
+        yield
+    except ExtractorError as error:
+        raise InputError(str(error)) from error
+    except OSError as error:
+        if error.strerror is None or isinstance(error, BrokenPipeError):
+            raise
+        where = f": {error.filename}" if error.filename else ""
+        raise InputError(f"{error.strerror}{where}.") from error

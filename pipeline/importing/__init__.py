@@ -1,0 +1,1 @@
+"""Bring in features that were extracted elsewhere."""

@@ -1,0 +1,40 @@
+"""Which shot each row of a feature file belongs to."""
+
+from collections import defaultdict
+from collections.abc import Container, Sequence
+
+from pipeline.choices import Rows
+from pipeline.errors import InputError
+from pipeline.stages.catalogue import V3C_SHOT
+
+
+def shot_of_frame(id_: str) -> str | None:
+    """A frame's id is `<shot>_<frame number>`."""
+    shot, _, number = id_.rpartition("_")
+    return shot if shot and number.isdecimal() else None
+
+
+def guess_rows(ids: Sequence[str], known: Container[str]) -> Rows:
+    """A shot's id often ends in a number too. The store's names decide; failing that, repeats."""
+    shots = [shot_of_frame(id_) for id_ in ids]
+    if None in shots or all(map(V3C_SHOT.fullmatch, ids)):
+        return "shots"
+    as_shots, as_frames = (sum(name in known for name in names) for names in (ids, shots))
+    if as_shots or as_frames:
+        return "frames" if as_frames > as_shots else "shots"
+    v3c_frames = V3C_SHOT.fullmatch(shots[0] or "")
+    return "frames" if v3c_frames or len(set(shots)) < len(shots) else "shots"
+
+
+def group_rows(ids: Sequence[str], rows: Rows) -> dict[str, list[int]]:
+    """Each shot's row numbers, frames in the order of their numbers."""
+    if rows == "shots":
+        return {id_: [row] for row, id_ in enumerate(ids)}
+    groups = defaultdict(list)
+    for row, id_ in enumerate(ids):
+        if (shot := shot_of_frame(id_)) is None:
+            raise InputError(f"The id {id_!r} is not of the form <shot>_<frame number>.")
+        groups[shot].append(row)
+    for group in groups.values():
+        group.sort(key=lambda row: int(ids[row].rpartition("_")[2]))
+    return dict(groups)

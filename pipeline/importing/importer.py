@@ -1,0 +1,195 @@
+"""Store a feature file as a column, and publish the result."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from extractors.backbones.catalogue import BACKBONES
+from pipeline.choices import Rows, ShotMode, check_choice
+from pipeline.collections.collection import Collection, check_source
+from pipeline.digests import Keys, keys_of
+from pipeline.errors import InputError
+from pipeline.features import backbone_column, imported_column
+from pipeline.importing.checking import check_features
+from pipeline.importing.files import FeatureFile, open_features
+from pipeline.importing.grouping import group_rows, guess_rows, shot_of_frame
+from pipeline.machine import Machine, weights_folder
+from pipeline.models.card import Card
+from pipeline.models.zero_shot import BACKBONE
+from pipeline.progress import Progress
+from pipeline.reports import ImportSummary
+from pipeline.settings import IndexRequest, Settings
+from pipeline.stages.catalogue import shot_table
+from pipeline.stages.embed import embed_shots
+from pipeline.stages.prepare import open_store, prepare
+from pipeline.stages.publish import publish
+from pipeline.stages.survey import find_shots, mode_for_imported, survey
+from pipeline.store.columns import IMPORTED_SHOTS, ColumnSpec
+from pipeline.store.generation import Origin, latest_generation
+from pipeline.store.reading import blocks_of
+from pipeline.store.shot_table import ShotTable
+from pipeline.store.store import Store
+
+BLOCK_ROWS = 8192
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    features: Path
+    store: Path
+    backbone: str | None
+    name: str | None
+    source: Path | None
+    shots: ShotMode | None
+    rows: Rows | None
+    weights: Path | None
+    device: str
+
+
+def import_features(request: ImportRequest) -> ImportSummary:
+    _check(request)
+    file = open_features(request.features)
+    existing = Store(request.store) if Store.exists(request.store) else None
+    settings = _settings(request, Settings.of(existing), file)
+    machine = Machine(weights_folder(request.weights, settings.weights), request.device)
+    declared = backbone_column(request.backbone, machine.weights) if request.backbone else None
+    width = file.values.shape[1]
+    if declared and declared.width != width:
+        raise InputError(
+            f"{file.path} has {width} values a row; {declared.name} has {declared.width}."
+        )
+
+    store = Store.open_or_create(request.store)
+    table, origin = _shots(store, settings, machine, resurvey=request.source is not None)
+    rows_of = {name: rows[0] for name, rows in table.rows_by_name().items() if len(rows) == 1}
+    kind = request.rows or guess_rows(file.ids, rows_of)
+    groups = group_rows(file.ids, kind)
+    column = declared or imported_column(request.name or "", width, sequence=kind == "frames")
+    if not declared:
+        _check_name_is_free(store, column)
+    matched = {rows_of[name]: rows for name, rows in groups.items() if name in rows_of}
+    unknown = [name for name in groups if name not in rows_of]
+    if settings.source and not matched:
+        example = f"the store's first shot is {table.ids[0]!r}" if len(table) else "it has none"
+        raise InputError(
+            f"No id names a shot of the store: the first is {unknown[0]!r}; {example}."
+        )
+    checked = 0
+    if declared:
+        checked = check_features(file, matched, table, origin.source, declared.name, machine)
+
+    # Only a store with no videos takes the ids for shots of their own.
+    created = [] if settings.source else unknown
+    ids = [table.ids[shot] for shot in matched] + created
+    keys = np.concatenate(
+        [table.keys[list(matched)], keys_of(f"imported {id_}" for id_ in created)]
+    )
+    rows = [*matched.values(), *(groups[id_] for id_ in created)]
+    imported = _write(store, column, file, keys, ids, rows, len(created))
+    settings.commit(store)
+
+    table = shot_table(store, Collection()) if created else table
+    cards, default_models = _models(store, column, machine)
+    for name, card in cards.items():
+        embed_shots(store, table, name, card, machine)
+    publish(store, table, origin, cards, default_models)
+    return ImportSummary(
+        column=column.id,
+        rows=kind,
+        imported=imported,
+        already_stored=len(ids) - imported,
+        unmatched=unknown if settings.source else [],
+        shots_without_features=int((~store.column(column).has(table.keys)).sum()),
+        checked=checked,
+    )
+
+
+def _check(request: ImportRequest) -> None:
+    Store.check_creatable(request.store)
+    if (request.backbone is None) == (request.name is None):
+        raise InputError("Say either which backbone made the features, or what to call them.")
+    if request.rows:
+        check_choice("kind of row", request.rows, get_args(Rows))
+    if request.name is not None and not re.fullmatch(r"\w[\w.+-]{0,99}", request.name):
+        raise InputError(
+            f"A name is up to 100 letters, digits, dots and dashes, not {request.name!r}."
+        )
+    if request.name in BACKBONES:
+        raise InputError(
+            f"{request.name} is a backbone: use --as if it made them, else another name."
+        )
+
+
+def _check_name_is_free(store: Store, column: ColumnSpec) -> None:
+    for other in store.feature_columns():
+        if other.name == column.name and other != column:
+            differences = " and ".join(other.differences(column))
+            raise InputError(
+                f"The store has other features called {column.name}: here {differences}."
+            )
+
+
+def _settings(request: ImportRequest, remembered: Settings, file: FeatureFile) -> Settings:
+    settings = remembered.at(request.source, request.shots, request.weights)
+    if request.source:
+        check_source(request.source, settings.shots)
+        if not (remembered.source or request.shots):
+            names = {*file.ids, *filter(None, map(shot_of_frame, file.ids))}
+            return replace(settings, shots=mode_for_imported(request.source, names))
+    return settings
+
+
+def _shots(
+    store: Store, settings: Settings, machine: Machine, resurvey: bool
+) -> tuple[ShotTable, Origin]:
+    if settings.source and not resurvey and (generation := latest_generation(store)):
+        return generation.shots, generation.manifest.origin
+    collection = survey(store, settings.source, settings.shots, machine)
+    collection.set_aside(find_shots(store, collection.videos, machine))
+    return shot_table(store, collection), collection.origin(store.damage())
+
+
+def _write(
+    store: Store,
+    column: ColumnSpec,
+    file: FeatureFile,
+    keys: Keys,
+    ids: list[str],
+    rows: list[list[int]],
+    created: int,
+) -> int:
+    """The last `created` shots are new to the store. A shot that has this column keeps its rows."""
+    new = np.flatnonzero(~store.column(column).has(keys))
+    lengths = np.array([len(rows[at]) for at in new], int)
+    with (
+        store.writing([IMPORTED_SHOTS, column]) as writers,
+        Progress("Importing", len(new), "shots") as progress,
+    ):
+        first = len(ids) - created
+        writers[IMPORTED_SHOTS].add(keys[first:], ids[first:], [0] * created, [])
+        for block in blocks_of(lengths, BLOCK_ROWS, BLOCK_ROWS):
+            shots = new[block]
+            values = file.rows(np.concatenate([rows[at] for at in shots]))
+            writers[column].add(keys[shots], [ids[at] for at in shots], lengths[block], [values])
+            progress.advance(len(shots))
+    return len(new)
+
+
+def _models(
+    store: Store, column: ColumnSpec, machine: Machine
+) -> tuple[dict[str, Card], list[str]]:
+    """The store keeps its models. One with none can be searched zero-shot, given SigLIP 2's."""
+    generation = latest_generation(store)
+    if generation and generation.manifest.models:
+        models = generation.manifest.models
+        cards = {name: Card.load(store.model_folder(id_)) for name, id_ in models.items()}
+        return cards, generation.manifest.default_models
+    if column.name == BACKBONE and Settings.of(store).unchosen:
+        weights = machine.weights and str(machine.weights)
+        job = prepare(IndexRequest(str(store.path), weights=weights, device=machine.device))
+        open_store(job)
+        return job.cards, job.default_models
+    return {}, []

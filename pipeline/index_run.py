@@ -1,0 +1,113 @@
+"""One run of `shotseek index`, as steps that a scheduler calls in order."""
+
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from extractors.runtime import choose_runtime
+from pipeline.collections.collection import Collection, read_collection
+from pipeline.errors import InputError
+from pipeline.progress import log
+from pipeline.reports import IndexPlan, IndexSummary
+from pipeline.settings import IndexRequest
+from pipeline.stages.catalogue import shot_table
+from pipeline.stages.embed import embed_shots
+from pipeline.stages.extract import extract_batch, release_networks
+from pipeline.stages.plan import plan_batches
+from pipeline.stages.prepare import open_store, prepare
+from pipeline.stages.publish import publish
+from pipeline.stages.survey import survey, video_digests
+from pipeline.status import store_status
+from pipeline.store.shot_table import ShotTable
+from pipeline.store.store import Store
+
+
+class IndexRun:
+    """Creating one surveys the source and plans `batches`. Then: `extract`, `embed`, `publish`."""
+
+    def __init__(self, request: IndexRequest) -> None:
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._extract_seconds: dict[str, float] = defaultdict(float)
+        self._decoded: Counter[str] = Counter()
+        self._failed: dict[str, str] = {}
+        with self._timed("prepare"):
+            self.job = job = prepare(request)
+            self._store = open_store(job)
+        with self._timed("survey"):
+            settings, runtime = job.settings, choose_runtime(job.machine.device)
+            self._collection = survey(self._store, settings.source, settings.shots, job.machine)
+            videos = self._collection.videos
+            self.batches = plan_batches(self._store, videos, job.features, runtime.gpu is not None)
+        if count := sum(len(batch.work) for batch in self.batches):
+            backbones = ", ".join(column.name for column in job.features)
+            log.info(
+                "Decoding %d of %d videos for %s, on %s.", count, len(videos), backbones, runtime
+            )
+
+    @contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._seconds[stage] += time.perf_counter() - started
+
+    def extract(self, batch: int, advance: Callable[[float], None]) -> None:
+        with self._timed("extract"):
+            report = extract_batch(self._store, self.batches[batch], self.job.machine, advance)
+        self._failed |= report.failed
+        self._decoded += report.decoded_by
+        for name, seconds in report.seconds.items():
+            self._extract_seconds[name] += seconds
+
+    @cached_property
+    def _table(self) -> ShotTable:
+        """The shots as they stand once extraction is over."""
+        release_networks()
+        self._collection.set_aside(self._failed)
+        table = shot_table(self._store, self._collection)
+        if not len(table):
+            first, count = self._collection.failed[0], len(self._collection.failed)
+            raise InputError(
+                f"No video in {self.job.settings.source} could be indexed "
+                f"({count} failed; {first.video}: {first.reason.rstrip('.')})."
+            )
+        return table
+
+    def embed(self, model: str) -> None:
+        with self._timed("embed"):
+            embed_shots(self._store, self._table, model, self.job.cards[model], self.job.machine)
+
+    def publish(self) -> IndexSummary:
+        with self._timed("publish"):
+            table = self._table
+            origin = self._collection.origin(self._store.damage())
+            published = publish(self._store, table, origin, self.job.cards, self.job.default_models)
+        return IndexSummary(
+            **vars(store_status(self._store)),
+            published=published,
+            decoded=dict(self._decoded),
+            seconds=dict(self._seconds),
+            extract_seconds=dict(self._extract_seconds),
+        )
+
+
+def plan_only(request: IndexRequest) -> IndexPlan:
+    """What a run would decode. The store is left as it is."""
+    job = prepare(request)
+    source, mode = job.settings.source, job.settings.shots
+    digests = video_digests(job.store)
+    collection = read_collection(Path(source), mode, digests) if source else Collection()
+    with tempfile.TemporaryDirectory() as empty:
+        store = Store(job.store) if Store.exists(job.store) else Store.open_or_create(Path(empty))
+        batches = plan_batches(store, collection.videos, job.features, on_gpu=False)
+    return IndexPlan(
+        videos=len(collection.videos),
+        videos_to_decode=sum(len(batch.work) for batch in batches),
+        seconds_to_decode=sum(batch.seconds for batch in batches),
+        backbones=[f.name for f in job.features if any(f in batch.columns for batch in batches)],
+        models=list(job.cards),
+        failed=collection.failed,
+    )

@@ -1,0 +1,26 @@
+"""Choices that belong to the machine at hand and do not change what the results mean."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from pipeline.choices import Decoder, check_choice
+from pipeline.paths import PathLike, absolute
+
+
+@dataclass(frozen=True)
+class Machine:
+    weights: Path | None = None  # a folder with a subfolder for each backbone
+    device: str = "auto"
+    decoder: Decoder = "pyav"
+
+    def __post_init__(self) -> None:
+        check_choice("decoder", self.decoder, get_args(Decoder))
+
+
+def weights_folder(given: PathLike | None, remembered: str | None) -> Path | None:
+    if folder := given or os.environ.get("SHOTSEEK_WEIGHTS"):
+        return absolute(folder)
+    # The store may have come from another machine.
+    return Path(remembered) if remembered and Path(remembered).is_dir() else None

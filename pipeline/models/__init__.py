@@ -1,0 +1,1 @@
+"""Models: shots -> embedding + concept scores, text -> embedding + concept weights."""

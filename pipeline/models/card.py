@@ -1,0 +1,74 @@
+"""`model.json`: what a model is, and the exact features that it needs."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pipeline.choices import Mode
+from pipeline.digests import fingerprint
+from pipeline.errors import ModelError
+from pipeline.store.columns import ColumnSpec
+
+FORMAT = 1
+CARD = "model.json"
+WEIGHTS = "weights.safetensors"
+ZERO_SHOT = "zero-shot"
+
+
+@dataclass(frozen=True)
+class Card:
+    recipe: str
+    inputs: list[ColumnSpec]
+    dim: int
+    mode: Mode  # what search does unless told otherwise
+    theta: float  # the concept score's share in fusion
+    network: dict[str, Any]  # whatever else decides the outputs, as the recipe sees fit
+    concepts: list[str] = field(repr=False)
+    format: int = FORMAT
+
+    @cached_property
+    def id(self) -> str:
+        return fingerprint(asdict(self))
+
+    @cached_property
+    def columns(self) -> tuple[ColumnSpec, ColumnSpec]:
+        """A shot's embedding, and a row of (concept, probability) for each concept found in it."""
+        model = fingerprint(asdict(self) | {"mode": None, "theta": None})  # these change no row
+        return (
+            ColumnSpec("embeddings", "model", self.dim, "float16", {"model": model}),
+            ColumnSpec("concepts", "model", 2, "float32", {"model": model}),
+        )
+
+    def save(self, folder: Path) -> None:
+        (folder / CARD).write_text(json.dumps(asdict(self), indent=1))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Card":
+        if not (folder / CARD).is_file():
+            raise ModelError(f"{folder} is not a model folder: it has no {CARD}.")
+        try:
+            content = json.loads((folder / CARD).read_bytes())
+            if content["format"] > FORMAT:
+                raise ModelError(
+                    f"{folder} has format {content['format']}, which needs a newer shotseek."
+                )
+            return cls(**content | {"inputs": [ColumnSpec(**each) for each in content["inputs"]]})
+        except (ValueError, KeyError, TypeError) as error:
+            raise ModelError(f"{folder / CARD} does not describe a model: {error}.") from error
+
+    def check_inputs(self, name: str, at_hand: Sequence[ColumnSpec]) -> None:
+        problems = [
+            describe_mismatch(needed, at_hand) for needed in self.inputs if needed not in at_hand
+        ]
+        if problems:
+            raise ModelError(f"Model {name} was trained on other features: {'; '.join(problems)}.")
+
+
+def describe_mismatch(needed: ColumnSpec, at_hand: Sequence[ColumnSpec]) -> str:
+    for column in at_hand:
+        if column.name == needed.name:
+            return f"for {needed.name}, {' and '.join(needed.differences(column))}"
+    return f"{needed.name} is not in the store"

@@ -1,0 +1,82 @@
+"""Stored features and sentences, in the form that the dual-task encoders take."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from pipeline.concepts.words import words
+from pipeline.store.columns import ColumnSpec
+from pipeline.store.reading import Ragged, offsets_of, runs
+
+MOST_FRAMES = 64
+MOST_WORDS = 64
+LEAST_WORD_COUNT = 5
+UNKNOWN = 0
+
+
+class Sequences(NamedTuple):
+    """Sequences laid end to end, with no padding."""
+
+    values: Tensor
+    lengths: Tensor  # stays on the CPU
+
+    @classmethod
+    def of(cls, ragged: Ragged, device: torch.device) -> "Sequences":
+        return cls(torch.from_numpy(ragged.values).to(device), torch.from_numpy(ragged.lengths))
+
+
+def sequence_inputs(columns: Sequence[ColumnSpec]) -> list[int]:
+    """Which inputs the GRU reads. With none meant for it, it reads the first."""
+    return [at for at, column in enumerate(columns) if column.recipe["sequence"]] or [0]
+
+
+def shot_inputs(
+    columns: Sequence[ColumnSpec], features: Sequence[Ragged]
+) -> tuple[NDArray, Ragged]:
+    """Each shot's mean of every input side by side, and its frame sequence.
+
+    Rows are scaled to unit length first, so that no backbone outweighs another.
+    """
+    scaled = []
+    for each in features:
+        values = each.values.astype(np.float32)
+        values /= np.linalg.norm(values, axis=1, keepdims=True).clip(min=1e-12)
+        scaled.append(Ragged(values, each.offsets))
+    means = [np.add.reduceat(e.values, e.offsets[:-1]) / e.lengths[:, None] for e in scaled]
+
+    # Imported inputs may have other frame rates, so each is spread over the same steps.
+    ordered = [scaled[at] for at in sequence_inputs(columns)]
+    steps = np.max([each.lengths for each in ordered], axis=0).clip(max=MOST_FRAMES)
+    shot = np.repeat(np.arange(len(steps)), steps)
+    share = (runs(np.zeros_like(steps), steps) + 0.5) / steps[shot]
+    frames = [e.values[e.offsets[shot] + (share * e.lengths[shot]).astype(int)] for e in ordered]
+    return (
+        np.concatenate(means, axis=1, dtype=np.float32),
+        Ragged(np.concatenate(frames, axis=1, dtype=np.float16), offsets_of(steps)),
+    )
+
+
+class Vocabulary:
+    def __init__(self, known: Sequence[str]) -> None:
+        self.words = list(known)
+        self._numbers = {word: number for number, word in enumerate(known, start=UNKNOWN + 1)}
+
+    def __len__(self) -> int:
+        return len(self.words) + 1
+
+    @classmethod
+    def of(cls, sentences: Iterable[str]) -> "Vocabulary":
+        counts = Counter(word for sentence in sentences for word in words(sentence))
+        return cls(sorted(word for word, count in counts.items() if count >= LEAST_WORD_COUNT))
+
+    def encode(self, sentences: Iterable[str]) -> Ragged:
+        encoded = [
+            [self._numbers.get(word, UNKNOWN) for word in words(sentence)[:MOST_WORDS]] or [UNKNOWN]
+            for sentence in sentences
+        ]
+        return Ragged(np.concatenate(encoded), offsets_of(np.array([len(e) for e in encoded])))

@@ -1,0 +1,1 @@
+"""Answer queries from a generation. Imports neither Prefect nor a decoder."""

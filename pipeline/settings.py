@@ -1,0 +1,80 @@
+"""What a store is asked to hold. It remembers each setting until another value is given."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import get_args
+
+from pipeline.choices import Decoder, ShotMode, check_choice
+from pipeline.concepts.lists import read_concepts
+from pipeline.paths import PathLike, absolute
+from pipeline.profiles import PROFILES, Profile, read_profile
+from pipeline.store.store import Store
+
+
+@dataclass(frozen=True)
+class IndexRequest:
+    """The options of `shotseek index`. None or empty means: as the store remembers."""
+
+    store: str
+    source: str | None = None
+    profile: str | None = None
+    models: Sequence[str] = ()
+    backbones: Sequence[str] = ()
+    shots: ShotMode | None = None
+    concepts: str | None = None
+    weights: str | None = None
+    decoder: Decoder = "pyav"
+    device: str = "auto"
+
+
+@dataclass(frozen=True)
+class Settings:
+    source: str | None = None
+    shots: ShotMode = "auto"
+    profile: Profile | None = None
+    backbones: list[str] = field(default_factory=list)  # besides the profile's and the models'
+    models: dict[str, str | None] = field(default_factory=dict)  # name -> id; None for zero-shot
+    concepts: list[str] | None = None
+    weights: str | None = None
+
+    @classmethod
+    def of(cls, store: Store | None) -> "Settings":
+        saved = store and store.latest("settings")
+        if not saved:
+            return cls()
+        return cls(**saved | {"profile": saved["profile"] and Profile(**saved["profile"])})
+
+    def commit(self, store: Store) -> None:
+        if self != Settings.of(store):
+            store.log.append({"settings": asdict(self)})
+
+    @property
+    def unchosen(self) -> bool:
+        return not (self.profile or self.models or self.backbones)
+
+    def at(
+        self, source: PathLike | None, shots: ShotMode | None, weights: PathLike | None
+    ) -> "Settings":
+        if shots:
+            check_choice("way to find shots", shots, get_args(ShotMode))
+        return replace(
+            self,
+            source=str(absolute(source)) if source else self.source,
+            shots=shots or self.shots,
+            weights=str(absolute(weights)) if weights else self.weights,
+        )
+
+    def updated(self, request: IndexRequest) -> "Settings":
+        """With all but the models, which take a look into their folders."""
+        profile, concepts = self.profile, self.concepts
+        if request.profile:
+            profile = read_profile(request.profile)
+            concepts = profile.concepts or concepts
+        elif self.unchosen and not (request.models or request.backbones):
+            profile = PROFILES["zero-shot"]
+        return replace(
+            self.at(request.source, request.shots, request.weights),
+            profile=profile and replace(profile, concepts=None),
+            backbones=list(request.backbones) or self.backbones,
+            concepts=read_concepts(absolute(request.concepts)) if request.concepts else concepts,
+        )

@@ -1,0 +1,1 @@
+"""The steps of indexing, in order: survey, plan, extract, embed, publish."""

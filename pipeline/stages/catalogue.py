@@ -1,0 +1,94 @@
+"""Join a collection with what the store knows: each video's spans, and each shot's key."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from extractors.frames import Span
+from pipeline.collections.collection import Collection, SourceVideo
+from pipeline.digests import Keys, keys_of
+from pipeline.store.columns import ADOPTED_KEYS, IMPORTED_SHOTS, SPANS
+from pipeline.store.shot_table import ShotTable, Video
+from pipeline.store.store import Store
+
+V3C_SHOT = re.compile(r"shot(\d+)_\d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Shots:
+    """A video's shots, or some of them."""
+
+    spans: Sequence[Span]
+    ids: list[str]
+    keys: Keys
+
+    def only(self, rows: Iterable[int]) -> "Shots":
+        rows = list(rows)
+        return Shots([self.spans[r] for r in rows], [self.ids[r] for r in rows], self.keys[rows])
+
+
+def known_shots(store: Store, videos: Sequence[SourceVideo]) -> list[Shots | None]:
+    """None for a video whose shots only decoding will tell."""
+    stored = store.column(SPANS).read(keys_of(video.key for video in videos))
+    spans = [
+        [Span(*row) for row in found.tolist()] if isinstance(video.shots, str) else video.shots
+        for video, found in zip(videos, stored, strict=True)
+    ]
+    keys = np.concatenate(
+        [
+            keys_of([]),
+            *(video.content_keys(each) for video, each in zip(videos, spans, strict=True)),
+        ]
+    )
+    adopted = store.column(ADOPTED_KEYS).read(keys)
+    keys[adopted.lengths > 0] = adopted.values[:, 0]
+    keys_by_video = np.split(keys, np.cumsum([len(each) for each in spans], dtype=int))
+    return [
+        Shots(each, video.shot_ids(len(each)), its_keys) if each else None
+        for video, each, its_keys in zip(videos, spans, keys_by_video, strict=False)
+    ]
+
+
+def shots_without_video(store: Store) -> dict[str, np.uint64]:
+    """The key of each imported shot that no video has claimed, by its id."""
+    keys, ids = store.column(IMPORTED_SHOTS).entries()
+    if not ids:
+        return {}
+    adopted = store.column(ADOPTED_KEYS)
+    claimed = np.isin(keys, adopted.read(adopted.entries()[0]).values)
+    return {id_: key for id_, key, taken in zip(ids, keys, claimed, strict=True) if not taken}
+
+
+def shot_table(store: Store, collection: Collection, with_imported: bool = True) -> ShotTable:
+    """The collection's shots as far as they are known, then the imported ones that have no video."""
+    videos: list[Video] = []
+    ids: list[str] = []
+    keys = [keys_of([])]
+    video_of: list[int] = []
+    spans: list[Span] = []
+    for video, shots in zip(collection.videos, known_shots(store, collection.videos), strict=True):
+        if shots and collection.root:
+            video_of += [len(videos)] * len(shots.ids)
+            path = video.path.relative_to(collection.root).as_posix()
+            videos.append(Video(video.id, path, video.title))
+            ids += shots.ids
+            keys.append(shots.keys)
+            spans += shots.spans
+
+    taken = set(ids)
+    imported = shots_without_video(store) if with_imported else {}
+    loose = {id_: key for id_, key in imported.items() if id_ not in taken}
+    numbers = {video.id: number for number, video in enumerate(videos)}
+    for id_ in loose:
+        video_id = match[1] if (match := V3C_SHOT.fullmatch(id_)) else id_
+        if video_id not in numbers:
+            numbers[video_id] = len(videos)
+            videos.append(Video(video_id))
+        video_of.append(numbers[video_id])
+    ids += loose
+    keys.append(np.array(list(loose.values()), np.uint64))
+    spans += [Span(np.nan, np.nan)] * len(loose)
+    starts, ends = np.array(spans, np.float64).reshape(-1, 2).T
+    return ShotTable(videos, ids, np.concatenate(keys), np.array(video_of, np.int32), starts, ends)

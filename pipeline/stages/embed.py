@@ -1,0 +1,42 @@
+"""Run a model over the shots that it has not yet seen."""
+
+import numpy as np
+
+from pipeline.machine import Machine
+from pipeline.models.card import Card
+from pipeline.models.loading import load_model
+from pipeline.models.model import CONCEPT_THRESHOLD
+from pipeline.progress import Progress
+from pipeline.store.reading import blocks_of
+from pipeline.store.shot_table import ShotTable
+from pipeline.store.store import Store
+
+SEGMENT_SHOTS = 16_384
+BLOCK_SHOTS = 512
+BLOCK_FRAMES = 4096
+
+
+def embed_shots(store: Store, table: ShotTable, name: str, card: Card, machine: Machine) -> int:
+    """Returns how many shots were embedded. One that lacks an input is left for a later run."""
+    embeddings, concepts = card.columns
+    inputs = [store.column(column) for column in card.inputs]
+    wanted = np.all([each.has(table.keys) for each in inputs], axis=0)
+    wanted &= ~store.column(embeddings).has(table.keys)
+    first_with_key = np.sort(np.unique(table.keys, return_index=True)[1])
+    rows = first_with_key[wanted[first_with_key]]
+    if not len(rows):
+        return 0
+    model = load_model(store.model_folder(card.id), machine)
+    with Progress(f"Embedding with {name}", len(rows), "shots") as progress:
+        for batch in np.split(rows, range(SEGMENT_SHOTS, len(rows), SEGMENT_SHOTS)):
+            frames = np.max([each.lengths(table.keys[batch]) for each in inputs], axis=0)
+            with store.writing(card.columns) as writers:
+                for block in blocks_of(frames, BLOCK_FRAMES, BLOCK_SHOTS):
+                    keys, ids = table.keys[batch[block]], [table.ids[row] for row in batch[block]]
+                    vectors, scores = model.embed_shots([each.read(keys) for each in inputs])
+                    found = scores > CONCEPT_THRESHOLD
+                    cells = np.stack([np.nonzero(found)[1], scores[found]], axis=1)
+                    writers[embeddings].add(keys, ids, np.ones(len(keys)), [vectors])
+                    writers[concepts].add(keys, ids, found.sum(axis=1), [cells])
+                    progress.advance(len(keys))
+    return len(rows)

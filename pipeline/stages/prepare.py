@@ -1,0 +1,122 @@
+"""Check a request, and fix what the job is to produce before any long work starts."""
+
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from extractors.runtime import choose_device
+from pipeline.collections.collection import check_source
+from pipeline.digests import file_sha256
+from pipeline.errors import InputError, ModelError
+from pipeline.features import backbone_column, is_extractable
+from pipeline.machine import Machine, weights_folder
+from pipeline.models.card import CARD, WEIGHTS, ZERO_SHOT, Card
+from pipeline.models.loading import load_model
+from pipeline.models.zero_shot import BACKBONE, ZeroShotModel, zero_shot_card
+from pipeline.paths import absolute
+from pipeline.profiles import Profile
+from pipeline.settings import IndexRequest, Settings
+from pipeline.stages.catalogue import shots_without_video
+from pipeline.stages.survey import mode_for_imported
+from pipeline.store.columns import ColumnSpec
+from pipeline.store.seals import seal_and_move
+from pipeline.store.store import Store
+
+
+@dataclass(frozen=True)
+class IndexJob:
+    store: Path
+    settings: Settings
+    machine: Machine
+    features: list[ColumnSpec]  # to extract
+    cards: dict[str, Card]  # by model name
+    folders: dict[str, Path]  # where each trained model is read from
+
+    @property
+    def default_models(self) -> list[str]:
+        return list(self.settings.models or self.cards)
+
+
+def prepare(request: IndexRequest) -> IndexJob:
+    """Writes nothing, so a mistaken request leaves no trace."""
+    path = absolute(request.store)
+    Store.check_creatable(path)
+    store = Store(path) if Store.exists(path) else None
+    remembered = Settings.of(store)
+    settings = remembered.updated(request)
+    imported_shots = shots_without_video(store) if store and not remembered.source else {}
+    if settings.source:
+        check_source(Path(settings.source), settings.shots)
+        if imported_shots and not request.shots:
+            mode = mode_for_imported(Path(settings.source), imported_shots)
+            settings = replace(settings, shots=mode)
+    elif not imported_shots:
+        raise InputError(f"{path} remembers no source: name the folder of videos to index.")
+    weights = weights_folder(request.weights, settings.weights)
+    machine = Machine(weights, request.device, request.decoder)
+    choose_device(machine.device)
+
+    named = _named_models(request, settings, store)
+    folders = {name: folder for name, folder in named.items() if folder}
+    cards = {name: load_model(folder, machine).card for name, folder in folders.items()}
+    if request.models:
+        for name, folder in folders.items():
+            _check_weights(folder, cards[name])
+    settings = replace(settings, models={n: cards[n].id if n in cards else None for n in named})
+
+    profile = settings.profile or Profile()
+    zero_shot = profile.zero_shot or ZERO_SHOT in named
+    if request.concepts and not zero_shot:
+        raise InputError("--concepts is for the zero-shot model, which this store does not use.")
+    names = [*profile.backbones, *settings.backbones, *([BACKBONE] if zero_shot else [])]
+    names += [each.name for card in cards.values() for each in card.inputs if is_extractable(each)]
+    features = {name: backbone_column(name, weights) for name in sorted(set(names))}
+    imported = (
+        [each for each in store.feature_columns() if not is_extractable(each)] if store else []
+    )
+    for name, card in cards.items():
+        card.check_inputs(name, [*features.values(), *imported])
+    if zero_shot:
+        cards[ZERO_SHOT] = zero_shot_card(features[BACKBONE], settings.concepts)
+    return IndexJob(path, settings, machine, list(features.values()), cards, folders)
+
+
+def _named_models(
+    request: IndexRequest, settings: Settings, store: Store | None
+) -> dict[str, Path | None]:
+    """Each model's folder; the zero-shot model has none."""
+    if not request.models:
+        remembered = settings.models.items()
+        return {
+            name: store.model_folder(id_) if id_ and store else None for name, id_ in remembered
+        }
+    named: dict[str, Path | None] = {}
+    for given in request.models:
+        folder = None if given == ZERO_SHOT else absolute(given)
+        name = folder.name if folder else ZERO_SHOT
+        if named.setdefault(name, folder) != folder or (folder and name == ZERO_SHOT):
+            raise InputError(f"A model goes by its folder's name, and {name!r} is taken: {folder}.")
+    return named
+
+
+def _check_weights(folder: Path, card: Card) -> None:
+    path = folder / WEIGHTS
+    if not path.is_file() or file_sha256(path) != card.network.get("weights_sha256"):
+        raise ModelError(f"{path} is missing, or is not the file that {CARD} names.")
+
+
+def open_store(job: IndexJob) -> Store:
+    """Give the store its own copy of each model, and commit the settings, so a bare rerun resumes."""
+    store = Store.open_or_create(job.store)
+    for name, card in job.cards.items():
+        if store.model_folder(card.id).exists():
+            continue
+        with store.draft() as draft:
+            if name in job.folders:
+                for file in (CARD, WEIGHTS):
+                    shutil.copyfile(job.folders[name] / file, draft / file)
+            else:
+                ZeroShotModel(draft, card, job.machine).create()
+            seal_and_move(draft, store.model_folder(card.id))
+    job.settings.commit(store)
+    return store

@@ -1,0 +1,23 @@
+"""What a store's latest generation holds."""
+
+from pipeline.reports import Status
+from pipeline.settings import Settings
+from pipeline.store.generation import latest_generation
+from pipeline.store.store import Store
+
+
+def store_status(store: Store) -> Status:
+    if not (generation := latest_generation(store)):
+        return Status(0, Settings.of(store).source, 0, 0, {}, {}, [], [], [])
+    manifest = generation.manifest
+    return Status(
+        generation=generation.number,
+        source=manifest.origin.source,
+        videos=manifest.videos,
+        shots=manifest.shots,
+        features=manifest.features,
+        models=manifest.embedded,
+        default_models=manifest.default_models,
+        failed=manifest.origin.failed,
+        damaged=manifest.origin.damaged,
+    )

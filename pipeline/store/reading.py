@@ -1,0 +1,115 @@
+"""Look rows up by key across all of a column's segments."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import zarr
+from numpy.typing import NDArray
+
+from pipeline.digests import Keys
+from pipeline.store.columns import ColumnSpec
+from pipeline.store.seals import check_sizes
+from pipeline.store.segments import read_list
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Entry i is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: NDArray
+    offsets: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, entry: int) -> NDArray:
+        return self.values[self.offsets[entry] : self.offsets[entry + 1]]
+
+    def __iter__(self) -> Iterator[NDArray]:
+        return (self[entry] for entry in range(len(self)))
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def take(self, entries: NDArray) -> "Ragged":
+        starts = self.offsets[entries]
+        lengths = self.offsets[entries + 1] - starts
+        return Ragged(self.values[runs(starts, lengths)], offsets_of(lengths))
+
+
+def offsets_of(lengths: NDArray) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def runs(starts: NDArray, lengths: NDArray) -> NDArray[np.int64]:
+    """`range(start, start + length)` for each pair, one after another."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+class ColumnReader:
+    """Where two segments hold a key, the one committed first counts."""
+
+    def __init__(self, column: ColumnSpec, folders: Sequence[Path]) -> None:
+        self.column, self._folders = column, folders
+        keys, places = [np.empty(0, np.uint64)], [np.empty((0, 3), np.int64)]
+        for number, folder in enumerate(folders):
+            check_sizes(folder)
+            offsets = read_list(folder, "offsets")
+            keys.append(read_list(folder, "keys"))
+            segment = np.full(len(offsets) - 1, number)
+            places.append(np.stack([segment, offsets[:-1], np.diff(offsets)], axis=1))
+        self._keys, self._first = np.unique(np.concatenate(keys), return_index=True)
+        # Segment, first row and length of each key. A last place with no rows is for absent keys.
+        self._places = np.concatenate([np.concatenate(places)[self._first], [[-1, 0, 0]]])
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def _find(self, keys: Keys) -> NDArray[np.intp]:
+        if not len(self):
+            return np.full(len(keys), -1)
+        at = np.searchsorted(self._keys, keys).clip(max=len(self) - 1)
+        return np.where(self._keys[at] == keys, at, -1)
+
+    def has(self, keys: Keys) -> NDArray[np.bool_]:
+        return self._find(keys) >= 0
+
+    def lengths(self, keys: Keys) -> NDArray[np.int64]:
+        return self._places[self._find(keys), 2]
+
+    def entries(self) -> tuple[Keys, list[str]]:
+        """Every key with the id it was written under, in the order written."""
+        ids = [id_ for folder in self._folders for id_ in read_list(folder, "ids").tolist()]
+        order = np.argsort(self._first)
+        return self._keys[order], [ids[at] for at in self._first[order]]
+
+    def read(self, keys: Keys) -> Ragged:
+        """An absent key has no rows."""
+        segments, starts, lengths = self._places[self._find(keys)].T
+        offsets = offsets_of(lengths)
+        values = np.empty((offsets[-1], self.column.width), self.column.dtype)
+        for segment in np.unique(segments[lengths > 0]):
+            here = segments == segment
+            rows = runs(starts[here], lengths[here])
+            stored = zarr.open_array(self._folders[segment] / "values", mode="r", zarr_format=3)
+            first, last = rows.min(), rows.max()
+            if last - first < 4 * len(rows):  # a slice is much quicker than picking rows
+                found = np.asarray(stored[first : last + 1])[rows - first]
+            else:
+                found = np.asarray(stored.oindex[rows])
+            values[runs(offsets[:-1][here], lengths[here])] = found
+        return Ragged(values, offsets)
+
+
+def blocks_of(rows: NDArray, most_rows: int, most_entries: int) -> Iterator[slice]:
+    """Cut entries of `rows` rows each into slices that are safe to read at once."""
+    offsets, start = offsets_of(rows), 0
+    while start < len(rows):
+        fitting = int(np.searchsorted(offsets, offsets[start] + most_rows, side="right")) - 1
+        stop = min(max(fitting, start + 1), start + most_entries)
+        yield slice(start, stop)
+        start = stop

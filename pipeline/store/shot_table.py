@@ -1,0 +1,79 @@
+"""The shots of a generation. Their order here is the row order of every index."""
+
+import hashlib
+import json
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+import zarr
+from numpy.typing import NDArray
+
+from pipeline.digests import Keys
+from pipeline.store.segments import read_list, write_list
+
+
+@dataclass(frozen=True)
+class Video:
+    id: str
+    path: str | None = None  # under the source; None while its shots are only imported ids
+    title: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ShotTable:
+    videos: list[Video]
+    ids: list[str]
+    keys: Keys  # find a shot's rows in any column
+    video_of: NDArray[np.int32]  # an index into `videos`
+    starts: NDArray[np.float64]  # seconds; NaN where the video is unknown
+    ends: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def _arrays(self) -> dict[str, NDArray]:
+        return {name: getattr(self, name) for name in ("keys", "video_of", "starts", "ends")}
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(
+            json.dumps([[vars(each) for each in self.videos], self.ids]).encode()
+        )
+        for array in self._arrays().values():
+            digest.update(np.ascontiguousarray(array))
+        return digest.hexdigest()
+
+    def rows_by_name(self) -> dict[str, list[int]]:
+        """The rows meant by each name that a user's file may use: a shot id, or a video's own name.
+
+        A video goes by its id, and by its file's stem if no other video has that.
+        """
+        rows_of: list[list[int]] = [[] for _ in self.videos]
+        for row, video in enumerate(self.video_of.tolist()):
+            rows_of[video].append(row)
+        by_stem = defaultdict(list)
+        for video, rows in zip(self.videos, rows_of, strict=True):
+            if video.path:
+                by_stem[PurePosixPath(video.path).stem].append(rows)
+        return (
+            {stem: found[0] for stem, found in by_stem.items() if len(found) == 1}
+            | {video.id: rows for video, rows in zip(self.videos, rows_of, strict=True)}
+            | {id_: [row] for row, id_ in enumerate(self.ids)}
+        )
+
+    def save(self, folder: Path) -> None:
+        group = zarr.create_group(folder / "shots")
+        write_list(group, "ids", self.ids)
+        for name, array in self._arrays().items():
+            write_list(group, name, array)
+        (folder / "videos.json").write_text(json.dumps([asdict(each) for each in self.videos]))
+
+    @classmethod
+    def load(cls, folder: Path) -> "ShotTable":
+        videos = [Video(**each) for each in json.loads((folder / "videos.json").read_bytes())]
+        ids, *arrays = (
+            read_list(folder / "shots", name)
+            for name in ("ids", "keys", "video_of", "starts", "ends")
+        )
+        return cls(videos, ids.tolist(), *arrays)

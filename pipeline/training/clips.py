@@ -1,0 +1,156 @@
+"""Match captions to stored shots, and gather the features that training reads."""
+
+import itertools
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.digests import Keys
+from pipeline.errors import InputError, StoreError
+from pipeline.models.card import describe_mismatch
+from pipeline.models.inputs import shot_inputs
+from pipeline.progress import Progress, log
+from pipeline.store.columns import ColumnSpec
+from pipeline.store.generation import current_generation
+from pipeline.store.reading import Ragged, blocks_of, offsets_of
+from pipeline.store.store import Store
+from pipeline.training.captions import read_captions
+
+BLOCK_ROWS = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """A shot, or all the shots of a video, that captions describe."""
+
+    store: Store
+    keys: Keys
+
+
+@dataclass(frozen=True)
+class Captioned:
+    clips: list[Clip]
+    sentences: list[str]
+    clip_of: NDArray[np.int64]  # for each sentence
+
+
+class Library:
+    """The stores that a model trains on."""
+
+    def __init__(self, paths: Sequence[Path], backbones: Sequence[str]) -> None:
+        self._stores = [Store(path) for path in dict.fromkeys(path.resolve() for path in paths)]
+        self._tables = [current_generation(store).shots for store in self._stores]
+        self.inputs = self._choose_inputs(backbones)
+        self._names = [table.rows_by_name() for table in self._tables]
+        self._complete = [
+            np.all([store.column(column).has(table.keys) for column in self.inputs], axis=0)
+            for store, table in zip(self._stores, self._tables, strict=True)
+        ]
+
+    def _choose_inputs(self, backbones: Sequence[str]) -> list[ColumnSpec]:
+        """With none named, every backbone that all the stores have."""
+        stored = [store.feature_columns() for store in self._stores]
+        shared = set.intersection(*({column.name for column in each} for each in stored))
+        if not (backbones or shared):
+            raise StoreError("There are no features that every one of the stores has.")
+        inputs = []
+        for name in sorted(set(backbones) or shared):
+            for store, columns in zip(self._stores, stored, strict=True):
+                if name not in (names := [column.name for column in columns]):
+                    has = ", ".join(names) or "none"
+                    raise StoreError(f"{store.path} has no {name} features; it has {has}.")
+            # A store may hold a backbone under several weights: the latest that all share counts.
+            versions = [column for column in stored[0] if column.name == name]
+            common = [column for column in versions if all(column in each for each in stored)]
+            if not common:
+                odd = next(at for at, each in enumerate(stored) if versions[-1] not in each)
+                raise StoreError(
+                    f"{self._stores[odd].path} has other features than {self._stores[0].path}: "
+                    f"{describe_mismatch(versions[-1], stored[odd])}."
+                )
+            inputs.append(common[-1])
+        return inputs
+
+    def _clip(self, name: str) -> Clip | None:
+        found = []
+        for at, names in enumerate(self._names):
+            rows = np.array(names.get(name) or names.get(unquote(name), []), int)
+            if len(rows := rows[self._complete[at][rows]]):
+                found.append(Clip(self._stores[at], self._tables[at].keys[rows]))
+        for other in found[1:]:
+            if not np.array_equal(other.keys, found[0].keys):
+                raise InputError(
+                    f"The clip {name} is one video in {found[0].store.path} "
+                    f"and another in {other.store.path}."
+                )
+        return found[0] if found else None
+
+    def captioned(self, files: Sequence[Path]) -> Captioned:
+        clips: list[Clip] = []
+        numbers: dict[str, int | None] = {}
+        sentences, clip_of = [], []
+        for path in files:
+            captions, unmatched = read_captions(path), []
+            for name, sentence in captions:
+                if name not in numbers:
+                    clip = self._clip(name)
+                    numbers[name] = len(clips) if clip else None
+                    clips += [clip] if clip else []
+                if numbers[name] is None:
+                    unmatched.append(name)
+                else:
+                    sentences.append(sentence)
+                    clip_of.append(numbers[name])
+            if len(unmatched) == len(captions):
+                raise InputError(
+                    f"No caption in {path} names a stored shot or video: its first clip is "
+                    f"{unmatched[0]!r}, and the first stored shot is {self._tables[0].ids[0]!r}."
+                )
+            if unmatched:
+                log.warning(
+                    "%s: left out %d captions of %d clips that have no stored features, such as %s.",
+                    *(path, len(unmatched), len(set(unmatched)), unmatched[0]),
+                )
+        return Captioned(clips, sentences, np.array(clip_of))
+
+
+def clip_features(
+    clips: Sequence[Clip], inputs: Sequence[ColumnSpec], scratch: Path
+) -> tuple[NDArray, Ragged]:
+    """`shot_inputs` of every clip, mapped from temporary files since they may exceed memory."""
+    lengths = []
+    with (
+        tempfile.TemporaryFile(dir=scratch) as means_file,
+        tempfile.TemporaryFile(dir=scratch) as frames_file,
+        Progress("Reading features", len(clips), "clips") as progress,
+    ):
+        for store, group in itertools.groupby(clips, key=lambda clip: clip.store):
+            keys = Ragged(*_joined([clip.keys for clip in group]))
+            readers = [store.column(column) for column in inputs]
+            rows = np.add.reduceat(readers[0].lengths(keys.values), keys.offsets[:-1])
+            for block in blocks_of(rows, BLOCK_ROWS, BLOCK_ROWS):
+                wanted = keys.take(np.arange(block.start, block.stop))
+                by_shot = [reader.read(wanted.values) for reader in readers]
+                by_clip = [Ragged(each.values, each.offsets[wanted.offsets]) for each in by_shot]
+                means, frames = shot_inputs(inputs, by_clip)
+                means_file.write(means.tobytes())
+                frames_file.write(frames.values.tobytes())
+                lengths.append(frames.lengths)
+                progress.advance(len(wanted))
+        offsets = offsets_of(np.concatenate(lengths))
+        return _mapped(means_file, means), Ragged(_mapped(frames_file, frames.values), offsets)
+
+
+def _joined(keys: list[Keys]) -> tuple[Keys, NDArray]:
+    return np.concatenate(keys), offsets_of(np.array([len(each) for each in keys]))
+
+
+def _mapped(file: IO[bytes], like: NDArray) -> NDArray:
+    file.flush()
+    return np.asarray(np.memmap(file, like.dtype, "r")).reshape(-1, like.shape[1])
