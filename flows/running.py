@@ -1,0 +1,78 @@
+"""Run the main job here and now, or serve it as a deployment."""
+
+from dataclasses import asdict
+from typing import Any
+
+from prefect import serve
+from prefect.client.orchestration import get_client
+from prefect.deployments.runner import RunnerDeployment
+from prefect.settings import get_current_settings, temporary_settings
+from prefect.types.entrypoint import EntrypointType
+
+from flows.extract import extract_v3c1
+from flows.logs import quiet_console
+from pipeline.errors import InputError
+from pipeline.models.card import ZERO_SHOT
+from pipeline.paths import absolute
+from pipeline.profiles import PROFILES
+from pipeline.progress import log
+from pipeline.reports import IndexSummary
+from pipeline.settings import IndexRequest
+
+TEMPORARY_SERVER: dict[Any, Any] = {
+    "api.url": None,
+    "server.ephemeral.enabled": True,
+    "server.ephemeral.startup_timeout_seconds": 300,  # the first start builds a database
+    "server.analytics_enabled": False,
+}
+
+
+def _parameters(request: IndexRequest, strict: bool) -> dict[str, Any]:
+    """With absolute paths, since a deployment's runs may start in another folder."""
+
+    def path(given: str | None, *names: str) -> str | None:
+        return str(absolute(given)) if given and given not in names else given
+
+    return asdict(request) | {
+        **{key: path(getattr(request, key)) for key in ("store", "source", "concepts", "weights")},
+        "profile": path(request.profile, *PROFILES),
+        "models": [path(model, ZERO_SHOT) for model in request.models],
+        "backbones": list(request.backbones),
+        "strict": strict,
+    }
+
+
+def _server_answers() -> bool:
+    with get_client(sync_client=True) as client:
+        return client.api_healthcheck() is None
+
+
+def run_now(request: IndexRequest, strict: bool) -> IndexSummary:
+    """On the server that Prefect is set to use, if any; else on a temporary one."""
+    url = get_current_settings().api.url
+    has_server = bool(url) and _server_answers()
+    if url and not has_server:
+        log.warning(
+            "The Prefect server at %s does not answer, so this run will not show there.", url
+        )
+    with temporary_settings({} if has_server else TEMPORARY_SERVER), quiet_console():
+        return extract_v3c1(**_parameters(request, strict))
+
+
+def serve_deployments(request: IndexRequest, strict: bool) -> None:
+    """Returns when interrupted."""
+    if not (url := get_current_settings().api.url):
+        raise InputError(
+            "Deploying needs a Prefect server: run `prefect server start`, "
+            "and set PREFECT_API_URL to the address that it prints."
+        )
+    if not _server_answers():
+        raise InputError(f"The Prefect server at {url} does not answer.")
+    deployment = RunnerDeployment.from_flow(
+        extract_v3c1,
+        "default",
+        parameters=_parameters(request, strict),
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+    log.info("Serving. Start a run with: prefect deployment run extract-v3c1/default")
+    serve(deployment, limit=1, print_starting_message=False)

@@ -1,0 +1,45 @@
+"""The artifact that a run leaves."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from pipeline.reports import IndexSummary
+
+MOST_PROBLEMS = 200  # `shotseek status` has them all
+
+
+def _text(value: object) -> str:
+    """File names and FFmpeg's messages are text, never Markdown or HTML."""
+    return re.sub(r"[\\`*_\[\]<>|&~!\r\n]", lambda mark: f"&#{ord(mark[0])};", str(value))
+
+
+def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *([_text(cell) for cell in row] for row in rows)]
+    return f"## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def summary_markdown(summary: IndexSummary) -> str:
+    counts = [
+        (
+            "generation",
+            summary.generation if summary.published else f"{summary.generation} (unchanged)",
+        ),
+        ("videos", summary.videos),
+        ("shots", summary.shots),
+        ("failures", len(summary.failed)),
+        ("damaged", len(summary.damaged)),
+        *((f"videos decoded by {decoder}", count) for decoder, count in summary.decoded.items()),
+        ("models", ", ".join(summary.models) or "none"),
+    ]
+    times = summary.seconds | {f"extract: {k}": v for k, v in summary.extract_seconds.items()}
+    parts = [
+        _table("Result", ("what", "value"), counts),
+        _table("Time by stage", ("stage", "seconds"), ((k, f"{v:.1f}") for k, v in times.items())),
+    ]
+    for title, problems in (("Failed", summary.failed), ("Damaged", summary.damaged)):
+        if problems:
+            rows = [(problem.video, problem.reason) for problem in problems[:MOST_PROBLEMS]]
+            parts.append(
+                _table(f"{title} ({len(rows)} of {len(problems)})", ("video", "reason"), rows)
+            )
+    return "\n".join(parts)

@@ -1,0 +1,43 @@
+"""Point it at video, then search the shots by sentence.
+
+shotseek.index("videos", "store")
+for hit in shotseek.open("store").search("a dog on a beach"):
+    print(hit.path, hit.start)
+"""
+
+from pipeline.errors import InputError, ModelError, ShotseekError, StoreError, VideosFailed
+from pipeline.reports import (
+    ImportSummary,
+    IndexPlan,
+    IndexSummary,
+    Problem,
+    Status,
+    TrainingResult,
+)
+from pipeline.search.results import Hit, ModelUse, Results
+from shotseek.building import deploy, import_features, index, plan, train
+from shotseek.opened import OpenStore, open
+
+__all__ = [
+    "Hit",
+    "ImportSummary",
+    "IndexPlan",
+    "IndexSummary",
+    "InputError",
+    "ModelError",
+    "ModelUse",
+    "OpenStore",
+    "Problem",
+    "Results",
+    "ShotseekError",
+    "Status",
+    "StoreError",
+    "TrainingResult",
+    "VideosFailed",
+    "deploy",
+    "import_features",
+    "index",
+    "open",
+    "plan",
+    "train",
+]

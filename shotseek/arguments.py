@@ -1,0 +1,147 @@
+"""The command line's grammar."""
+
+from argparse import ArgumentParser
+from importlib.metadata import version
+from typing import get_args
+
+from pipeline.choices import Decoder, Mode, Rows, ShotMode
+from pipeline.search.trec import RUN_LENGTH
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser("shotseek", description="Search the shots of videos by sentence.")
+    parser.add_argument("--version", action="version", version=f"shotseek {version('shotseek')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        # No abbreviations: a flag added later would make a script's short form ambiguous.
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    demo = command("demo", "Index a few clips of photographs, and search them.")
+    demo.add_argument(
+        "--dir", help="where the clips and their store go (default: the cache folder)"
+    )
+    _machine(demo)
+
+    index = command("index", "Bring a store up to date with a folder of videos.")
+    _indexing(index)
+    index.add_argument("--dry-run", action="store_true", help="only say what would be decoded")
+    _json(index)
+
+    search = command("search", "Find the shots that fit a sentence.")
+    search.add_argument("query", metavar="QUERY", nargs="+")
+    _searching(search, k=10)
+    _json(search)
+
+    run = command("run", "Answer a file of topics with a TREC run.")
+    run.add_argument("topics", metavar="TOPICS")
+    _searching(run, k=RUN_LENGTH)
+    run.add_argument("--format", choices=["trec"], default="trec")
+    run.add_argument("--tag", default="shotseek", help="the run's name, in its last column")
+
+    status = command("status", "Say what a store holds.")
+    _store(status)
+    _json(status)
+
+    _training(command("train", "Train a model on stored features and captions."))
+    _importing(command("import", "Store features from a BigFile or a features.npy."))
+    _indexing(command("deploy", "Serve `index` as a deployment on your Prefect server."))
+    return parser
+
+
+def _store(parser: ArgumentParser) -> None:
+    parser.add_argument("--store", metavar="DIR", required=True)
+
+
+def _json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def _device(parser: ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+
+
+def _machine(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--weights", metavar="DIR", help="a folder of weights, one subfolder a backbone"
+    )
+    _device(parser)
+
+
+def _many(parser: ArgumentParser, flag: str, metavar: str, text: str) -> None:
+    dest = f"{flag.removeprefix('--')}s"
+    parser.add_argument(flag, dest=dest, metavar=metavar, action="append", default=[], help=text)
+
+
+def _shots(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--shots",
+        choices=get_args(ShotMode),
+        help="V3C's msb files, detected cuts, or one shot a file (auto: msb if there, else detect)",
+    )
+
+
+def _indexing(parser: ArgumentParser) -> None:
+    parser.epilog = "A store remembers all but --decoder, --device and --strict."
+    parser.add_argument("source", metavar="SOURCE", nargs="?", help="a folder of videos, or V3C's")
+    _store(parser)
+    parser.add_argument("--profile", help="zero-shot (the default), vireo21 or a .toml file")
+    _many(parser, "--model", "DIR", "search with this trained model, or zero-shot; may be repeated")
+    _many(parser, "--backbone", "NAME", "extract this backbone's features; may be repeated")
+    _shots(parser)
+    parser.add_argument("--concepts", metavar="FILE", help="the zero-shot concepts, one a line")
+    parser.add_argument("--decoder", choices=get_args(Decoder), default="pyav")
+    parser.add_argument("--strict", action="store_true", help="fail if any video fails")
+    _machine(parser)
+
+
+def _searching(parser: ArgumentParser, k: int) -> None:
+    _store(parser)
+    parser.add_argument("--mode", choices=get_args(Mode), help="default: each model's own")
+    _many(parser, "--model", "NAME", "search with this model; several are averaged")
+    parser.add_argument(
+        "-k", type=int, default=k, metavar="N", help=f"shots to list (default: {k})"
+    )
+    parser.add_argument("--theta", type=float, help="the concept score's share in fusion, 0 to 1")
+    _machine(parser)
+
+
+def _training(parser: ArgumentParser) -> None:
+    for flag, dest, metavar in (("--store", "stores", "DIR"), ("--captions", "captions", "FILE")):
+        parser.add_argument(
+            flag, dest=dest, metavar=metavar, nargs="+", action="extend", required=True
+        )
+    parser.add_argument("--val", metavar="FILE", required=True, help="captions of held-out clips")
+    parser.add_argument(
+        "--out", metavar="DIR", required=True, help="a stopped run resumes from here"
+    )
+    parser.add_argument("--recipe", default="dual-task", help="dual-task")
+    parser.add_argument("--size", help="paper (the default on a GPU) or small (on a CPU)")
+    _many(parser, "--backbone", "NAME", "train on these features (default: all); may be repeated")
+    parser.add_argument(
+        "--epochs", type=int, metavar="N", help="stop after this many at the latest"
+    )
+    parser.add_argument(
+        "--concept-count",
+        type=int,
+        default=20,
+        metavar="N",
+        help="a word in more than N captions is a concept (default: 20)",
+    )
+    parser.add_argument("--word-vectors", metavar="FILE", help="word2vec's or GloVe's text format")
+    parser.add_argument("--seed", type=int, default=0)
+    _device(parser)
+    _json(parser)
+
+
+def _importing(parser: ArgumentParser) -> None:
+    parser.add_argument("features", metavar="FEATURES", help="the folder that holds id.txt")
+    _store(parser)
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--as", dest="backbone", metavar="BACKBONE", help="this backbone made them")
+    what.add_argument("--name", help="keep them as a column of their own")
+    parser.add_argument("--source", metavar="DIR", help="the videos that they describe")
+    _shots(parser)
+    parser.add_argument("--rows", choices=get_args(Rows), help="default: told from the ids")
+    _machine(parser)
+    _json(parser)

@@ -1,0 +1,151 @@
+"""Build stores and models. Each function imports what it needs, so `import shotseek` is instant."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from pipeline.choices import Decoder, Rows, ShotMode
+from pipeline.errors import as_shotseek_errors
+from pipeline.paths import PathLike, absolute, listed
+from pipeline.reports import ImportSummary, IndexPlan, IndexSummary, TrainingResult
+
+if TYPE_CHECKING:
+    from pipeline.settings import IndexRequest
+
+
+class IndexOptions(TypedDict, total=False):
+    """The options of `shotseek index`. The store remembers all but `decoder` and `device`."""
+
+    profile: PathLike | None
+    models: PathLike | Sequence[PathLike]
+    backbones: str | Sequence[str]
+    shots: ShotMode | None
+    concepts: PathLike | None
+    weights: PathLike | None
+    decoder: Decoder
+    device: str
+
+
+def _request(source: PathLike | None, store: PathLike, options: IndexOptions) -> "IndexRequest":
+    from pipeline.settings import IndexRequest
+
+    given = {"source": source, "store": store, **options}
+    texts = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()}
+    texts |= {key: listed(options.get(key, ())) for key in ("models", "backbones")}  # type: ignore[arg-type]
+    return IndexRequest(**texts)  # type: ignore[arg-type]
+
+
+def _checked(request: "IndexRequest") -> "IndexRequest":
+    """A mistake is reported at once, before Prefect takes its seconds to start."""
+    from pipeline.stages.prepare import prepare
+
+    prepare(request)
+    return request
+
+
+@as_shotseek_errors()
+def index(
+    source: PathLike | None,
+    store: PathLike,
+    *,
+    strict: bool = False,
+    **options: Unpack[IndexOptions],
+) -> IndexSummary:
+    """Bring `store` up to date with the videos in `source` (None: the source it remembers).
+
+    Unreadable videos are listed in the summary; with `strict` they raise `VideosFailed`, once
+    the rest is published.
+    """
+    request = _checked(_request(source, store, options))
+    from flows.running import run_now
+
+    return run_now(request, strict)
+
+
+@as_shotseek_errors()
+def plan(source: PathLike | None, store: PathLike, **options: Unpack[IndexOptions]) -> IndexPlan:
+    """What `index` would decode, without changing the store."""
+    from pipeline.index_run import plan_only
+
+    return plan_only(_request(source, store, options))
+
+
+@as_shotseek_errors()
+def deploy(
+    source: PathLike | None,
+    store: PathLike,
+    *,
+    strict: bool = False,
+    **options: Unpack[IndexOptions],
+) -> None:
+    """Serve `index` as `extract-v3c1/default` on your Prefect server, until interrupted."""
+    request = _checked(_request(source, store, options))
+    from flows.running import serve_deployments
+
+    serve_deployments(request, strict)
+
+
+@as_shotseek_errors()
+def import_features(
+    features: PathLike,
+    store: PathLike,
+    *,
+    backbone: str | None = None,
+    name: str | None = None,
+    source: PathLike | None = None,
+    shots: ShotMode | None = None,
+    rows: Rows | None = None,
+    weights: PathLike | None = None,
+    device: str = "auto",
+) -> ImportSummary:
+    """Store a BigFile or `features.npy`, as the output of `backbone` or as a column called `name`."""
+    from pipeline.importing import importer
+
+    request = importer.ImportRequest(
+        features=absolute(features),
+        store=absolute(store),
+        backbone=backbone,
+        name=name,
+        source=absolute(source) if source else None,
+        shots=shots,
+        rows=rows,
+        weights=absolute(weights) if weights else None,
+        device=device,
+    )
+    return importer.import_features(request)
+
+
+@as_shotseek_errors()
+def train(
+    stores: PathLike | Sequence[PathLike],
+    captions: PathLike | Sequence[PathLike],
+    val: PathLike,
+    out: PathLike,
+    *,
+    recipe: str = "dual-task",
+    size: str | None = None,
+    backbones: str | Sequence[str] = (),
+    epochs: int | None = None,
+    concept_count: int = 20,
+    word_vectors: PathLike | None = None,
+    seed: int = 0,
+    device: str = "auto",
+) -> TrainingResult:
+    """Train a model into the folder `out`. Called again after an interruption, it resumes."""
+    from pipeline.training import train as training
+
+    request = training.TrainingRequest(
+        stores=[absolute(store) for store in listed(stores)],
+        captions=[absolute(file) for file in listed(captions)],
+        val=absolute(val),
+        out=absolute(out),
+        recipe=recipe,
+        size=size,
+        backbones=listed(backbones),
+        epochs=epochs,
+        concept_count=concept_count,
+        word_vectors=absolute(word_vectors) if word_vectors else None,
+        seed=seed,
+        device=device,
+    )
+    return training.train(request)

@@ -1,0 +1,104 @@
+"""The `shotseek` command. Results go to standard output, all else to standard error."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import shotseek
+from pipeline.errors import as_shotseek_errors
+from shotseek import printing
+from shotseek.arguments import build_parser
+
+Show = Callable[[Any, Callable[[Any], Iterable[str]]], None]
+
+
+def _show(as_json: bool, result: Any, lines: Callable[[Any], Iterable[str]]) -> None:
+    if as_json:
+        print(json.dumps(asdict(result), indent=2, default=str))
+        return
+    for line in lines(result):
+        # A file name or title may hold bytes that are not text, or a terminal's escape codes.
+        print("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line))
+
+
+def _index(show: Show, dry_run: bool, strict: bool, **options: Any) -> None:
+    if dry_run:
+        return show(shotseek.plan(**options), printing.plan_lines)
+    try:
+        show(shotseek.index(strict=strict, **options), printing.summary_lines)
+    except shotseek.VideosFailed as error:
+        show(error.summary, printing.summary_lines)
+        raise
+
+
+def _search(
+    show: Show, query: list[str], store: str, weights: str, device: str, **options: Any
+) -> None:
+    results = shotseek.open(store, weights=weights, device=device).search(
+        " ".join(query), **options
+    )
+    for note in results.notes:
+        print(note, file=sys.stderr)
+    show(results, printing.results_lines)
+
+
+def _run(show: Show, store: str, weights: str, device: str, format: str, **options: Any) -> None:
+    sys.stdout.write(shotseek.open(store, weights=weights, device=device).run(**options))
+
+
+def _status(show: Show, store: str) -> None:
+    show(shotseek.open(store).status(), printing.status_lines)
+
+
+def _train(show: Show, **options: Any) -> None:
+    show(shotseek.train(**options), printing.training_lines)
+
+
+def _import(show: Show, **options: Any) -> None:
+    show(shotseek.import_features(**options), printing.import_lines)
+
+
+def _deploy(show: Show, **options: Any) -> None:
+    shotseek.deploy(**options)
+
+
+def _demo(show: Show, **options: Any) -> None:
+    from shotseek.demo import run_demo
+
+    run_demo(**options)
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": _demo,
+    "index": _index,
+    "search": _search,
+    "run": _run,
+    "status": _status,
+    "train": _train,
+    "import": _import,
+    "deploy": _deploy,
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(build_parser().parse_args(arguments))
+    command, show = COMMANDS[options.pop("command")], partial(_show, options.pop("json", False))
+    try:
+        with as_shotseek_errors():
+            command(show, **options)
+        sys.stdout.flush()
+    except shotseek.ShotseekError as error:
+        print(f"shotseek: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print(
+            "shotseek: interrupted; the same command goes on from what was saved.", file=sys.stderr
+        )
+        return 130
+    except BrokenPipeError:  # `| head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

@@ -1,0 +1,101 @@
+"""Search a store."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pipeline.choices import Mode
+from pipeline.errors import InputError, as_shotseek_errors
+from pipeline.machine import Machine, weights_folder
+from pipeline.paths import PathLike, absolute, listed
+from pipeline.reports import Status
+from pipeline.search.results import Results
+from pipeline.search.trec import RUN_LENGTH, read_topics, run_lines
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from pipeline.search.searcher import Searcher
+    from pipeline.store.generation import Generation
+
+
+class OpenStore:
+    """Searches see the generation that was the latest at the first of them; open again for newer."""
+
+    def __init__(self, path: PathLike, weights: PathLike | None, device: str) -> None:
+        from pipeline.store.store import Store
+
+        self._store = Store(absolute(path))
+        self._weights, self._device = weights, device
+
+    @cached_property
+    def _generation(self) -> "Generation":
+        from pipeline.store.generation import current_generation
+
+        return current_generation(self._store)
+
+    @cached_property
+    def _searcher(self) -> "Searcher":
+        from pipeline.search.searcher import Searcher
+
+        remembered = (self._store.latest("settings") or {}).get("weights")
+        machine = Machine(weights_folder(self._weights, remembered), self._device)
+        return Searcher(self._store, self._generation, machine)
+
+    @as_shotseek_errors()
+    def status(self) -> Status:
+        """Of the latest generation."""
+        from pipeline.status import store_status
+
+        return store_status(self._store)
+
+    @as_shotseek_errors()
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        mode: Mode | None = None,
+        models: str | Sequence[str] = (),
+        theta: float | None = None,
+    ) -> Results:
+        """The best `k` shots. What is not given is the store's or each model's default."""
+        return self._searcher.search(query, k, mode, listed(models), theta)
+
+    @as_shotseek_errors()
+    def run(
+        self,
+        topics: PathLike,
+        k: int = RUN_LENGTH,
+        *,
+        mode: Mode | None = None,
+        models: str | Sequence[str] = (),
+        theta: float | None = None,
+        tag: str = "shotseek",
+    ) -> str:
+        """The text of a TREC run that answers a topics file."""
+        from pipeline.progress import Progress, log
+
+        if not tag:
+            raise InputError("A run's tag cannot be empty.")
+        queries, lines = read_topics(absolute(topics)), []
+        with Progress("Searching", len(queries), "topics") as progress:
+            for topic, query in queries.items():
+                results = self.search(query, k, mode=mode, models=models, theta=theta)
+                for note in results.notes:
+                    log.info("Topic %s: %s", topic, note)
+                lines += run_lines(topic, results, tag)
+                progress.advance()
+        return "".join(lines)
+
+    @as_shotseek_errors()
+    def features(self, backbone: str, shot: str) -> "NDArray":
+        """A shot's stored features: a float16 row for each sampled frame or clip."""
+        from pipeline.features import stored_features
+
+        return stored_features(self._store, self._generation.shots, backbone, shot)
+
+
+@as_shotseek_errors()
+def open(store: PathLike, *, weights: PathLike | None = None, device: str = "auto") -> OpenStore:
+    return OpenStore(store, weights, device)

@@ -1,0 +1,98 @@
+"""Results as people read them."""
+
+from collections.abc import Iterator
+
+from pipeline.reports import ImportSummary, IndexPlan, IndexSummary, Problem, Status, TrainingResult
+from pipeline.search.results import Results
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def clock(seconds: float) -> str:
+    minutes, hundredths = divmod(round(seconds * 100), 6000)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{hundredths / 100:05.2f}"
+
+
+def _problems(label: str, problems: list[Problem]) -> Iterator[str]:
+    return (f"{label}: {problem.video}: {problem.reason}" for problem in problems)
+
+
+def results_lines(results: Results) -> Iterator[str]:
+    width = max(len(hit.shot) for hit in results)
+    for rank, hit in enumerate(results, start=1):
+        span = (
+            "" if hit.start is None or hit.end is None else f"{clock(hit.start)}-{clock(hit.end)}"
+        )
+        cells = (
+            f"{rank:3}",
+            f"{hit.score:.3f}",
+            hit.shot.ljust(width),
+            span,
+            hit.title or hit.path,
+        )
+        yield "  ".join(filter(None, cells))
+
+
+def status_lines(status: Status) -> Iterator[str]:
+    if not status.generation:
+        yield "Nothing is published yet: run `shotseek index` to the end."
+        return
+    yield (
+        f"Generation {status.generation}: "
+        f"{counted(status.videos, 'video')}, {counted(status.shots, 'shot')}"
+    )
+    if status.source:
+        yield f"Source: {status.source}"
+    for column, shots in status.features.items():
+        yield f"Features: {column}, {counted(shots, 'shot')}"
+    for model, shots in status.models.items():
+        default = " (searched by default)" if model in status.default_models else ""
+        yield f"Model: {model}, {counted(shots, 'shot')}{default}"
+    yield from _problems("Failed", status.failed)
+    yield from _problems("Damaged", status.damaged)
+    if not status.models:
+        yield "There is no model to search with. Train one on captioned videos, then add it:"
+        yield "  shotseek train --store STORE --captions FILE --val FILE --recipe dual-task --out MODEL"
+        yield "  shotseek index --store STORE --model MODEL"
+
+
+def summary_lines(summary: IndexSummary) -> Iterator[str]:
+    stages = ", ".join(f"{stage} {seconds:.1f} s" for stage, seconds in summary.seconds.items())
+    decoded = counted(sum(summary.decoded.values()), "video")
+    yield (
+        f"Decoded {decoded} and published ({stages})." if summary.published else "Nothing changed."
+    )
+    yield from status_lines(summary)
+
+
+def plan_lines(plan: IndexPlan) -> Iterator[str]:
+    yield (
+        f"Would decode {plan.videos_to_decode:,} of {counted(plan.videos, 'video')}, "
+        f"{clock(plan.seconds_to_decode)} long in all."
+    )
+    yield f"Backbones with work to do: {', '.join(plan.backbones) or 'none'}"
+    yield f"Models: {', '.join(plan.models) or 'none'}"
+    yield from _problems("Would fail", plan.failed)
+
+
+def import_lines(summary: ImportSummary) -> Iterator[str]:
+    row = summary.rows.removesuffix("s")
+    yield f"Imported {counted(summary.imported, 'shot')} into {summary.column}, a row being a {row}."
+    if summary.checked:
+        yield f"Checked against the backbone on {counted(summary.checked, 'shot')}."
+    if summary.already_stored:
+        yield f"Kept as they were: {counted(summary.already_stored, 'shot')} that had these features."
+    if unmatched := summary.unmatched:
+        yield f"Left out: {counted(len(unmatched), 'id')} naming no single shot, such as {unmatched[0]}."
+    if summary.shots_without_features:
+        yield f"Still without these features: {counted(summary.shots_without_features, 'shot')}."
+
+
+def training_lines(result: TrainingResult) -> Iterator[str]:
+    yield f"{result.model}: {', '.join(result.backbones)}, {counted(result.concepts, 'concept')}"
+    yield f"Best at epoch {result.best_epoch} of {result.epochs}. On the validation clips:"
+    yield from (f"  {name}: {value:.1f}" for name, value in result.validation.items())
+    yield f"It searches in {result.mode} mode by default; fusion uses theta {result.theta}."
