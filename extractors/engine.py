@@ -4,8 +4,8 @@ import os
 import queue
 import threading
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -53,7 +53,7 @@ class Engine:
         self, weights: Mapping[str, Path], runtime: Runtime, decoder: str = "pyav"
     ) -> None:
         self.runtime = runtime
-        self.seconds: dict[str, float] = Counter()  # type: ignore[assignment]
+        self.seconds: dict[str, float] = defaultdict(float)
         self._weights, self._decoder = weights, decoder
         self._networks: dict[str, Network] = {}
         on_cpu = runtime.gpu is None
@@ -68,7 +68,7 @@ class Engine:
         backbones: Sequence[Backbone],
         scratch: Path | None = None,
         progress: Progress = lambda index, seconds: None,
-    ) -> Iterator[Finished]:
+    ) -> Generator[Finished, None, None]:
         """Yield each job once its features are complete, in no fixed order."""
         decoded: queue.Queue[tuple[Output, Input] | Finished | BaseException]
         decoded = queue.Queue(QUEUE_LENGTH)
@@ -121,7 +121,7 @@ class Engine:
     ) -> Output | DecodeError:
         units = {backbone.unit for backbone in backbones}
         for reader in self._readers(job.path):
-            # Each try has an output of its own, so a failed one's frames still in a batch are harmless.
+            # A new output for each try: a failed one may still have frames waiting in a batch.
             output = Output(backbones, scratch)
             try:
                 for item in VideoPass(job, reader, output, reached).inputs(units):

@@ -53,7 +53,7 @@ def clip_times(span: Span) -> Iterator[float]:
 def on_screen(
     frames: Iterable[Frame], wanted: Iterable[tuple[float, Tag]]
 ) -> Iterator[tuple[Tag, Frame]]:
-    """Pair each wanted time, in rising order, with the frame shown then (past the end: the last)."""
+    """Pair each wanted time, in rising order, with the frame shown then, or with the last one."""
     upcoming = iter(frames)
     shown, following = next(upcoming), next(upcoming, None)
     for time, tag in wanted:

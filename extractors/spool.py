@@ -13,7 +13,8 @@ BLOCK_BYTES = 1 << 22
 
 class Spool:
     def __init__(self, width: int, dtype: DTypeLike, scratch: Path | None) -> None:
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=scratch and str(scratch))  # noqa: SIM115
+        folder = str(scratch) if scratch else None
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115
         self._width, self._dtype = width, np.dtype(dtype)
         self._row_bytes = width * self._dtype.itemsize
         self.rows = 0

@@ -98,7 +98,7 @@ class VideoPass:
         yield from self._pictures(sample_given(frames, shots, {"frame", *units}), units, shots)
         deque(frames, maxlen=0)  # damage shows only at the end
         if late := sum(span.start >= self._end for span in shots):
-            note = f"ends at {self._end:.1f} s, so {late} listed shots show its last frame"
+            note = f"ends at {self._end:.1f} s, so its last frame stands in for {late} of its shots"
             self._output.damage = "; ".join(filter(None, [self._output.damage, note]))
 
     def _frames(self, report: bool = True) -> Iterator[Frame]:

@@ -1,1 +1,1 @@
-"""Arrays -> FAISS index and concept matrix; query vectors -> scores. Imports nothing else of ours."""
+"""Arrays -> FAISS index and concept matrix; query vectors -> scores. Stands alone."""

@@ -39,7 +39,7 @@ class VideosFailed(ShotseekError):
 
 @contextmanager
 def as_shotseek_errors() -> Iterator[None]:
-    """At the program's edges: the layers below and the operating system have errors of their own."""
+    """For the program's edges: `extractors` and the operating system have their own errors."""
     try:
         yield
     except ExtractorError as error:

@@ -50,5 +50,7 @@ def read_profile(name: str) -> Profile:
         raise InputError(
             f"{path}: there is no backbone {unknown[0]!r}; choose from {', '.join(BACKBONES)}."
         )
+    if not (backbones or content.get("zero_shot")):
+        raise InputError(f"{path} names no backbone.")
     concepts = read_concepts(path.parent / content["concepts"]) if "concepts" in content else None
     return Profile(backbones, content.get("zero_shot", "siglip2" in backbones), concepts)

@@ -19,7 +19,10 @@ log.setLevel(log.level or logging.INFO)
 log.propagate = False  # Prefect gives the root logger a handler, which would repeat each line
 
 SECONDS_BETWEEN_LINES = 20
-LAYOUT = "{desc}: {percentage:3.0f}%{bar} {n:,.0f}/{total:,.0f}{unit}, {rate_noinv_fmt}, {remaining} left"
+LAYOUT = (
+    "{desc}: {percentage:3.0f}%{bar} {n:,.0f}/{total:,.0f}{unit}, "
+    "{rate_noinv_fmt}, {remaining} left"
+)
 
 
 class Progress:

@@ -98,7 +98,7 @@ def import_features(
     weights: PathLike | None = None,
     device: str = "auto",
 ) -> ImportSummary:
-    """Store a BigFile or `features.npy`, as the output of `backbone` or as a column called `name`."""
+    """Store a BigFile or `features.npy`, as `backbone`'s output or as a column called `name`."""
     from pipeline.importing import importer
 
     request = importer.ImportRequest(

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 import shotseek
 from pipeline.digests import cache_folder
 from pipeline.paths import PathLike, absolute
-from shotseek.printing import clock, counted
+from shotseek.printing import clock
 
 WIDTH, HEIGHT, RATE = 640, 480, 25
 SHOT_SECONDS = 2
@@ -57,9 +57,7 @@ def run_demo(dir: PathLike | None, weights: PathLike | None, device: str) -> Non
         if not (videos / f"{name}.mp4").exists():
             render_clip(videos / f"{name}.mp4", photographs)
     summary = shotseek.index(videos, store, profile="zero-shot", weights=weights, device=device)
-    print(
-        f"Indexed {counted(summary.videos, 'clip')} in {videos}: {counted(summary.shots, 'shot')}.\n"
-    )
+    print(f"Indexed {summary.videos} clips in {videos}: {summary.shots} shots.\n")
 
     opened, right = shotseek.open(store, weights=weights, device=device), 0
     for query, photograph in QUERIES.items():

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class OpenStore:
-    """Searches see the generation that was the latest at the first of them; open again for newer."""
+    """All its searches see the generation that the first one saw. Open again for a newer one."""
 
     def __init__(self, path: PathLike, weights: PathLike | None, device: str) -> None:
         from pipeline.store.store import Store
@@ -78,7 +78,8 @@ class OpenStore:
 
         if not tag:
             raise InputError("A run's tag cannot be empty.")
-        queries, lines = read_topics(absolute(topics)), []
+        queries = read_topics(absolute(topics))
+        lines: list[str] = []
         with Progress("Searching", len(queries), "topics") as progress:
             for topic, query in queries.items():
                 results = self.search(query, k, mode=mode, models=models, theta=theta)

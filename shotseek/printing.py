@@ -55,7 +55,7 @@ def status_lines(status: Status) -> Iterator[str]:
     yield from _problems("Damaged", status.damaged)
     if not status.models:
         yield "There is no model to search with. Train one on captioned videos, then add it:"
-        yield "  shotseek train --store STORE --captions FILE --val FILE --recipe dual-task --out MODEL"
+        yield "  shotseek train --store STORE --captions FILE --val FILE --out MODEL"
         yield "  shotseek index --store STORE --model MODEL"
 
 
@@ -80,15 +80,15 @@ def plan_lines(plan: IndexPlan) -> Iterator[str]:
 
 def import_lines(summary: ImportSummary) -> Iterator[str]:
     row = summary.rows.removesuffix("s")
-    yield f"Imported {counted(summary.imported, 'shot')} into {summary.column}, a row being a {row}."
+    yield f"Imported {counted(summary.imported, 'shot')} into {summary.column} (a row a {row})."
     if summary.checked:
         yield f"Checked against the backbone on {counted(summary.checked, 'shot')}."
     if summary.already_stored:
-        yield f"Kept as they were: {counted(summary.already_stored, 'shot')} that had these features."
+        yield f"Already stored, and kept as they were: {counted(summary.already_stored, 'shot')}."
     if unmatched := summary.unmatched:
-        yield f"Left out: {counted(len(unmatched), 'id')} naming no single shot, such as {unmatched[0]}."
+        yield f"Left out {counted(len(unmatched), 'id')} of no single shot, such as {unmatched[0]}."
     if summary.shots_without_features:
-        yield f"Still without these features: {counted(summary.shots_without_features, 'shot')}."
+        yield f"Still without them: {counted(summary.shots_without_features, 'shot')}."
 
 
 def training_lines(result: TrainingResult) -> Iterator[str]:

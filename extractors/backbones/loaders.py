@@ -1,7 +1,9 @@
 """Build each family's network and fill it from its publisher's file format."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
@@ -33,10 +35,10 @@ class SlowFastTrunk(nn.Module):
 def _load_timm(backbone: Backbone, weights: Path) -> nn.Module:
     import timm
 
-    network = timm.create_model(backbone.published_as.removeprefix("timm/"), pretrained=False)
+    network: Any = timm.create_model(backbone.published_as.removeprefix("timm/"), pretrained=False)
     state = load_file(weights)
     if backbone.name == "swin":
-        # The published file predates timm's present layer names.
+        # Swin's files circulate under its authors' layer names as well as timm's.
         state = timm.models.swin_transformer.checkpoint_filter_fn(state, network)
     network.load_state_dict(state)
     network.reset_classifier(0)
@@ -48,7 +50,8 @@ def _load_siglip(backbone: Backbone, weights: Path) -> nn.Module:
 
 
 def _load_slowfast(backbone: Backbone, weights: Path) -> nn.Module:
-    from pytorchvideo.models.hub import slowfast_r50
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about its use of jit
+        from pytorchvideo.models.hub import slowfast_r50
 
     network = slowfast_r50(pretrained=False)
     checkpoint = torch.load(weights, map_location="cpu", weights_only=True)

@@ -95,7 +95,7 @@ class PyAVReader:
         stream.thread_type = "AUTO"
         tick = float(stream.time_base or 0)
         usual_duration = 1 / float(stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
-        spliced = container.format.flags & av.format.Flags.ts_discont.value
+        spliced = av.format.Flags(container.format.flags) & av.format.Flags.ts_discont
         clock = Clock(SPLICE_SECONDS) if spliced else Clock()
         # AVI stores no presentation times, and FFmpeg's guesses are out of order with B-frames.
         by_decode_time = container.format.name == "avi"
@@ -103,6 +103,8 @@ class PyAVReader:
         for frame in self._decode(container, stream):
             stamp = frame.dts if by_decode_time else frame.pts
             duration = frame.duration * tick or usual_duration
+            if stream.codec_context.has_b_frames:  # then a long duration may be another frame's
+                duration = min(duration, usual_duration)
             time = clock.time(None if stamp is None else stamp * tick, duration)
             end = time + duration
             aspect = stream_aspect(stream, frame.width, frame.height, frame.rotation)

@@ -12,6 +12,7 @@ from pipeline.text_files import numbered_lines
 
 COLUMNS = ("startframe", "starttime", "endframe", "endtime")
 USUAL_FRAME_SECONDS = 1 / 25
+LATEST_HOURS = 240  # a later time is a slip, and would be sampled for ever
 
 
 class Row(NamedTuple):
@@ -86,6 +87,8 @@ def _read_rows(path: Path) -> list[Row]:
         )
         if row.endtime < row.starttime:
             raise InputError(f"{path}, line {number}: the shot ends before it starts.")
+        if row.endtime > LATEST_HOURS * 3600:
+            raise InputError(f"{path}, line {number}: the shot ends after {LATEST_HOURS} hours.")
         rows.append(row)
     if not rows:
         raise InputError(f"{path} lists no shots.")

@@ -45,6 +45,8 @@ def lemma(word: str) -> str:
     if word in OWN_LEMMAS:
         return word
     found = getAllLemmas(word)
+    if word.endswith("ves"):  # "leaves" is also the plural of a rarer noun
+        return min(found.get("NOUN") or found.get("VERB") or [word])
     order = ("NOUN", "VERB") if word.endswith("s") else ("VERB", "NOUN")
     for part_of_speech in order:
         for candidate in found.get(part_of_speech, ()):

@@ -30,7 +30,7 @@ def check_features(
     name: str,
     machine: Machine,
 ) -> int:
-    """`rows_of` has the file's rows for each of the table's. Returns how many shots were checked."""
+    """`rows_of` has the file's rows for each of the table's. Returns the number checked."""
     first_shots = {int(table.video_of[shot]): shot for shot in sorted(rows_of, reverse=True)}
     jobs = {
         shot: Job(path, [Span(table.starts[shot], table.ends[shot])])

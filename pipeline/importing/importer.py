@@ -188,7 +188,7 @@ def _models(
         cards = {name: Card.load(store.model_folder(id_)) for name, id_ in models.items()}
         return cards, generation.manifest.default_models
     if column.name == BACKBONE and Settings.of(store).unchosen:
-        weights = machine.weights and str(machine.weights)
+        weights = str(machine.weights) if machine.weights else None
         job = prepare(IndexRequest(str(store.path), weights=weights, device=machine.device))
         open_store(job)
         return job.cards, job.default_models

@@ -23,7 +23,7 @@ class Model(ABC):
 
     @abstractmethod
     def embed_shots(self, features: Sequence[Ragged]) -> tuple[NDArray, NDArray]:
-        """From one `Ragged` for each of the card's inputs: unit vectors and concept probabilities."""
+        """From a `Ragged` for each input: unit vectors and concept probabilities."""
 
     @abstractmethod
     def embed_texts(self, texts: Sequence[str]) -> NDArray:

@@ -95,8 +95,8 @@ class Searcher:
         manifest = self._generation.manifest
         if not manifest.models:
             raise StoreError(
-                f"{self._store.path} has no model to search with: make one with `shotseek train` and "
-                "add it with `shotseek index --model DIR`, or add `--model zero-shot`."
+                f"{self._store.path} has no model to search with: make one with `shotseek train` "
+                "and add it with `shotseek index --model DIR`, or add `--model zero-shot`."
             )
         # A model's folder will do for its name, since that is what `index` was given.
         names = list(dict.fromkeys(Path(name).name for name in names)) or manifest.default_models

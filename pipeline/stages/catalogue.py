@@ -62,7 +62,7 @@ def shots_without_video(store: Store) -> dict[str, np.uint64]:
 
 
 def shot_table(store: Store, collection: Collection, with_imported: bool = True) -> ShotTable:
-    """The collection's shots as far as they are known, then the imported ones that have no video."""
+    """The collection's shots as far as they are known, then imported ones with no video."""
     videos: list[Video] = []
     ids: list[str] = []
     keys = [keys_of([])]

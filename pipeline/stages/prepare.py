@@ -106,7 +106,7 @@ def _check_weights(folder: Path, card: Card) -> None:
 
 
 def open_store(job: IndexJob) -> Store:
-    """Give the store its own copy of each model, and commit the settings, so a bare rerun resumes."""
+    """Copy each model into the store and commit the settings, so that a bare rerun resumes."""
     store = Store.open_or_create(job.store)
     for name, card in job.cards.items():
         if store.model_folder(card.id).exists():

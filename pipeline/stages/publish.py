@@ -111,7 +111,7 @@ def _check_indexes(
     """Score a spread of rows straight from their segments, and expect the indexes to agree."""
     rows = np.unique(np.linspace(0, len(keys) - 1, CHECKED_SHOTS).astype(int))
     vectors, cells = _embeddings(embeddings, keys[rows]), _cells(concepts, keys[rows], 0)
-    query = np.random.default_rng(0).standard_normal(vectors.shape[1], np.float32)
+    query = np.random.default_rng(0).standard_normal(vectors.shape[1:])
     named = np.unique(cells.concepts)[:8]
     exact = np.bincount(cells.rows, cells.scores * np.isin(cells.concepts, named), len(rows))
     by_embedding = EmbeddingIndex(folder / EMBEDDING_INDEX).scores(query)[rows]

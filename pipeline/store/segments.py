@@ -90,6 +90,6 @@ class SegmentWriter:
         write_list(self._group, "keys", keys)
         write_list(self._group, "ids", self._ids)
         write_list(self._group, "offsets", offsets)
-        segment = Segment(self._column, hashlib.sha256(np.sort(keys)).hexdigest()[:16])
+        segment = Segment(self._column, hashlib.sha256(np.sort(keys).tobytes()).hexdigest()[:16])
         seal_and_move(self._draft, segment.folder(self._store))
         return segment

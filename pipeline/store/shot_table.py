@@ -41,7 +41,7 @@ class ShotTable:
             json.dumps([[vars(each) for each in self.videos], self.ids]).encode()
         )
         for array in self._arrays().values():
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
         return digest.hexdigest()
 
     def rows_by_name(self) -> dict[str, list[int]]:

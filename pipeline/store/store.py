@@ -76,7 +76,7 @@ class Store:
     def writing(
         self, columns: Iterable[ColumnSpec], damage: Mapping[str, str] | None = None
     ) -> Iterator[dict[ColumnSpec, SegmentWriter]]:
-        """A new segment for each column. One commit adds them all, and `damage` as it is by then."""
+        """A new segment for each column. One commit adds all, and `damage` as it is by then."""
         with ExitStack() as drafts:
             writers = {
                 column: SegmentWriter(column, self.path, drafts.enter_context(self.draft()))

@@ -114,7 +114,7 @@ class Library:
                 )
             if unmatched:
                 log.warning(
-                    "%s: left out %d captions of %d clips that have no stored features, such as %s.",
+                    "%s: left out %d captions of %d clips with no stored features, such as %s.",
                     *(path, len(unmatched), len(set(unmatched)), unmatched[0]),
                 )
         return Captioned(clips, sentences, np.array(clip_of))

@@ -89,7 +89,7 @@ def train(request: TrainingRequest) -> TrainingResult:
         return _result(out)
 
     log.info(
-        "Training the %s size on %d captions of %d clips (%s), with %d words and %d concepts, on %s.",
+        "Training the %s size on %d captions of %d clips (%s; %d words, %d concepts), on %s.",
         *(size_name, len(training.sentences), len(training.clips)),
         *(", ".join(column.name for column in library.inputs), len(vocabulary), len(bank), device),
     )

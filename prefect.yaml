@@ -1,0 +1,22 @@
+# Offers the main job to a work pool whose workers have shotseek installed:
+#
+#   export SHOTSEEK_SOURCE=/data/V3C1 SHOTSEEK_STORE=/data/v3c1-store SHOTSEEK_POOL=gpu
+#   prefect deploy --all
+#   prefect deployment run extract-v3c1/default
+name: shotseek
+
+# The code comes with the installed package, so there is nothing to fetch.
+pull:
+  - prefect.deployments.steps.set_working_directory:
+      directory: .
+
+deployments:
+  - name: default
+    entrypoint: flows.extract.extract_v3c1
+    concurrency_limit: 1
+    parameters:
+      source: "{{ $SHOTSEEK_SOURCE }}"
+      store: "{{ $SHOTSEEK_STORE }}"
+      profile: vireo21
+    work_pool:
+      name: "{{ $SHOTSEEK_POOL }}"

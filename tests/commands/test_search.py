@@ -1,0 +1,173 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import shotseek
+from extractors.backbones.siglip import SentenceEncoder
+from extractors.runtime import choose_runtime
+from pipeline.concepts.lists import read_concepts
+from pipeline.store.generation import current_generation
+from pipeline.store.store import Store
+from tests.support.toy import COLOURS
+from tests.support.videos import write_video
+from tests.support.weights import write_weights
+
+MODES = ("embedding", "concept", "fusion")
+
+
+@pytest.fixture(scope="module")
+def both(index, weights, trained, tmp_path_factory):
+    """New videos, with the trained model and a zero-shot one on seeded weights."""
+    folder = tmp_path_factory.mktemp("both")
+    write_video(folder / "in/my trip.mp4", [("red", 25), ("green", 50), ("blue", 25)])
+    write_video(folder / "in/other.mp4", [("yellow", 25)])
+    options = {"profile": "zero-shot", "models": trained.model, "weights": weights("siglip2")}
+    index(folder / "in", folder / "store", **options)
+    return folder / "store"
+
+
+def scores(store, query, **options):
+    hits = shotseek.open(store).search(query, 100, **options)
+    return np.array([hit.score for hit in sorted(hits, key=lambda hit: hit.shot)])
+
+
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def shot_embeddings(store):
+    opened, shots = shotseek.open(store), sorted(current_generation(Store(store)).shots.ids)
+    return unit(
+        np.stack([unit(opened.features("siglip2", s).astype(float)).mean(0) for s in shots])
+    )
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_trained_model_finds_each_colour_in_new_videos(both, mode):
+    opened = shotseek.open(both)
+    found = [opened.search(f"a {colour} wall", mode=mode)[0].shot for colour in COLOURS]
+    assert found == ["my trip_1", "my trip_2", "my trip_3", "other_1"]
+
+
+def test_json_has_the_fixed_keys_and_equals_python(cli, both):
+    result = cli(
+        "search", "Find shots of something green", "--store", both, "-k", 2, "--json"
+    ).json()
+    hit = result["hits"][0]
+    assert [hit[key] for key in ("shot", "video", "start", "end")] == ["my trip_2", "my trip", 1, 3]
+    assert hit["path"] == str(both.parent / "in/my trip.mp4")
+    assert result["hits"] == [vars(hit) for hit in shotseek.open(both).search("something green", 2)]
+    assert [model["name"] for model in result["models"]] == ["colours"]
+
+
+def test_plain_output_shows_times_and_files(cli, both):
+    [line] = cli("search", "a", "blue", "wall", "--store", both, "-k", 1).out.splitlines()
+    assert line.endswith(f"my trip_3  0:03.00-0:04.00  {both.parent}/in/my trip.mp4")
+
+
+def test_fusion_mixes_the_two_scores_and_models_are_averaged(both):
+    embedding, concept = (scores(both, "red and blue", mode=mode) for mode in MODES[:2])
+    fused = scores(both, "red and blue", theta=0.3)
+    assert fused == pytest.approx(0.7 * embedding + 0.3 * concept, abs=1e-6)
+    each = [scores(both, "a red car", models=name) for name in ("colours", "zero-shot")]
+    together = scores(both, "a red car", models=["colours", "zero-shot"])
+    assert together == pytest.approx(np.mean(each, axis=0), abs=1e-6)
+
+
+def test_a_query_with_no_known_concept_falls_back_and_says_so(cli, both):
+    result = cli("search", "zebras", "--store", both, "--mode", "concept", "--json")
+    assert "names no concept of colours" in result.err
+    assert (
+        result.json()["hits"]
+        == cli("search", "zebras", "--store", both, "--mode", "embedding", "--json").json()["hits"]
+    )
+
+
+def test_zero_shot_ranks_by_cosine_to_the_mean_of_unit_frames(both, weights):
+    encode = SentenceEncoder(weights() / "siglip2/model.safetensors", choose_runtime())
+    cosines = shot_embeddings(both) @ encode(["A Red car"])[0].numpy()
+    expected = (cosines - cosines.min()) / np.ptp(cosines)
+    found = scores(both, "a red car", models="zero-shot", mode="embedding")
+    assert found == pytest.approx(expected, abs=0.01)
+
+
+def test_zero_shot_concepts_are_those_that_stand_out_in_a_shot(both):
+    from pipeline.models.card import Card
+
+    store = Store(both)
+    generation = current_generation(store)
+    folder = store.model_folder(generation.manifest.models["zero-shot"])
+    card, shots = Card.load(folder), generation.shots
+    assert card.concepts == read_concepts()
+    cosines = shot_embeddings(both) @ load_file(folder / "weights.safetensors")["concepts"].T
+    deviations = (cosines - cosines.mean(1, keepdims=True)) / cosines.std(1, keepdims=True)
+    stored = store.column(card.columns[1]).read(shots.keys[np.argsort(shots.ids)])
+    assert len(stored.values)
+    for cells, row in zip(stored, deviations, strict=True):
+        assert cells[:, 0].tolist() == np.flatnonzero(row > 2).tolist()
+        assert cells[:, 1] == pytest.approx(1 / (1 + np.exp(2 - row[row > 2])), abs=1e-3)
+
+
+def test_a_users_concepts_replace_the_built_in_ones_without_decoding(index, both, tmp_path):
+    store = shutil.copytree(both, tmp_path / "store")
+    (tmp_path / "mine.txt").write_text("Red Car\nsky\n")
+    assert index(None, store, concepts=tmp_path / "mine.txt").decoded == {}
+    results = shotseek.open(store).search("a dog in red cars", mode="fusion", models="zero-shot")
+    assert results.models[0].concepts == ["red car"]
+
+
+def test_other_text_weights_than_the_stores_are_refused(both, tmp_path):
+    write_weights(tmp_path, "siglip2", seed=1)
+    with pytest.raises(shotseek.ModelError, match="for siglip2, weights_sha256 is"):
+        shotseek.open(both, weights=tmp_path).search("a dog", models="zero-shot")
+
+
+def test_a_trec_run(cli, both, tmp_path):
+    (tmp_path / "topics").write_text("661 Find shots of a green wall\r\n7  a yellow wall")
+    result = cli("run", tmp_path / "topics", "--store", both, "--format", "trec", "--tag", "my run")
+    rows = [line.split(" ") for line in result.out.splitlines()]
+    assert [(row[0], row[3]) for row in rows] == [(t, r) for t in ("1661", "7") for r in "1234"]
+    assert [rows[0][2], rows[4][2]] == ["my%20trip_2", "other_1"]
+    assert {(row[1], row[5], len(row)) for row in rows} == {("0", "my%20run", 6)}
+    expected = [hit.score for hit in shotseek.open(both).search("a green wall")]
+    assert [float(row[4]) for row in rows[:4]] == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"query": " ?! "}, "has no words"),
+        ({"query": "dog " * 600}, "may have 2000 characters"),
+        ({"k": 0}, "k should be 1 or more"),
+        ({"theta": 1.5}, "theta should be from 0 to 1"),
+        ({"mode": "magic"}, "choose from fusion, embedding, concept"),
+        ({"models": "best"}, "choose from colours, zero-shot"),
+    ],
+)
+def test_a_bad_search_is_refused(both, options, message):
+    with pytest.raises(shotseek.InputError, match=message):
+        shotseek.open(both).search(**{"query": "a dog"} | options)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        ("--help", "torch numpy prefect"),
+        ("status --store STORE", "torch prefect av"),
+        (
+            "search red --store STORE --model colours --model zero-shot",
+            "prefect av cv2 decord timm",
+        ),
+    ],
+)
+def test_commands_import_only_what_they_need(both, arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "shotseek"]
+    command += [str(both) if each == "STORE" else each for each in arguments.split()]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "shotseek" in imported
+    assert imported.isdisjoint(unwanted.split())

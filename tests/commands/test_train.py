@@ -1,0 +1,153 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import shotseek
+from pipeline.training import trainer
+from pipeline.training.sizes import SIZES
+
+
+@pytest.fixture
+def train(trained, tmp_path):
+    def call(out="model", **options):
+        data = {"stores": trained.store, "captions": trained.captions, "val": trained.val}
+        return shotseek.train(out=tmp_path / out, **data | {"size": "small", "epochs": 3} | options)
+
+    return call
+
+
+@pytest.fixture
+def other_weights(tmp_path):
+    (tmp_path / "weights/colour").mkdir(parents=True)
+    (tmp_path / "weights/colour/weights").write_text("retrained")
+    return tmp_path / "weights"
+
+
+def validation_scores(monkeypatch, scores):
+    """Scripts what each epoch's validation finds; an exception in the list is raised."""
+    remaining = iter(scores)
+
+    def recalls(network, data):
+        if isinstance(score := next(remaining), BaseException):
+            raise score
+        return {"text to video R@10": score}
+
+    monkeypatch.setattr(trainer, "recalls", recalls)
+
+
+def weights_of(result):
+    return (result.model / "weights.safetensors").read_bytes()
+
+
+def test_a_model_is_safetensors_and_json_that_name_its_features(trained):
+    assert trained.result.validation["text to video R@1"] == 100
+    files = sorted(path.name for path in trained.model.iterdir())
+    assert files == ["model.json", "training.json", "weights.safetensors"]
+    card = json.loads((trained.model / "model.json").read_text())
+    assert set(card["concepts"]) == {"red", "green", "blue", "yellow", "wall", "show", "screen"}
+    [features] = card["inputs"]
+    assert (features["name"], len(features["recipe"]["weights_sha256"])) == ("colour", 64)
+
+
+def test_a_resumed_run_ends_with_the_same_weights_as_an_unbroken_one(train, monkeypatch):
+    validation_scores(monkeypatch, [1, 2, 3, 1, KeyboardInterrupt(), 2, 3])
+    unbroken = train("unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        train("resumed")
+    with pytest.raises(shotseek.ModelError, match="unfinished run on other data or settings"):
+        train("resumed", seed=1)
+    assert weights_of(train("resumed")) == weights_of(unbroken)
+
+
+def test_a_plateau_halves_the_rate_then_stops_at_the_best_epoch(train, monkeypatch):
+    size, _ = SIZES["small"]
+    monkeypatch.setitem(
+        SIZES, "small", (size, replace(SIZES["paper"][1], halve_after=2, stop_after=3))
+    )
+    validation_scores(monkeypatch, [1, 5, 4, 5, 3, 1, 5])
+    stopped, short = train("stopped", epochs=50), train("short", epochs=2)
+    assert (stopped.epochs, stopped.best_epoch) == (5, 2)
+    assert weights_of(stopped) == weights_of(short)
+    rates = [e["rate"] for e in json.loads((stopped.model / "training.json").read_text())["epochs"]]
+    assert rates == pytest.approx([2e-4 * 0.99**n for n in range(4)] + [1e-4 * 0.99**4])
+
+
+def test_a_finished_model_is_never_overwritten(train, monkeypatch):
+    first = train()
+    validation_scores(monkeypatch, [])
+    assert train() == first
+    with pytest.raises(shotseek.ModelError, match="already holds another model"):
+        train(seed=1)
+
+
+def test_the_command_reports_captions_that_have_no_clip(cli, trained, tmp_path):
+    (tmp_path / "more.txt").write_text("train-red a red thing\nlost#0 a dog\nlost#1 a cat\n")
+    result = cli(
+        *("train", "--store", trained.store, "--captions", trained.captions, tmp_path / "more.txt"),
+        *("--val", trained.val, "--recipe", "dual-task", "--out", tmp_path / "m", "--epochs", 1),
+    )
+    assert result.code == 0
+    assert "left out 2 captions of 1 clips with no stored features, such as lost" in result.err
+    assert "257 captions of 4 clips" in result.err
+
+
+def test_word_vectors_start_from_a_file(train, tmp_path):
+    (tmp_path / "vectors.txt").write_text("2 3\nunused 1 1 1\nred 7 -7 7\n")
+    result = train(word_vectors=tmp_path / "vectors.txt", epochs=1)
+    vocabulary = json.loads((result.model / "model.json").read_text())["network"]["vocabulary"]
+    vectors = load_file(result.model / "weights.safetensors")["text.words.weight"]
+    assert vectors[1 + vocabulary.index("red")] == pytest.approx(np.array([7, -7, 7]), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"recipe": "best"}, "no recipe 'best'"),
+        ({"backbones": "swin"}, "has no swin features; it has colour"),
+        ({"concept_count": 9999}, "No word is in more than 9999 captions"),
+        ({"val": "absent.txt"}, "Cannot read"),
+        ({"epochs": 0}, "at least one epoch"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_work(train, tmp_path, options, message):
+    with pytest.raises(shotseek.ShotseekError, match=message):
+        train(**options)
+    assert not (tmp_path / "model").exists()
+
+
+def test_a_model_refuses_other_features_and_says_which(index, trained, other_weights, tmp_path):
+    message = (
+        r"colours was trained on other features: for colour, weights_sha256 is \w{12}, not \w{12}"
+    )
+    with pytest.raises(shotseek.ModelError, match=message):
+        index(trained.videos, tmp_path / "store", models=trained.model, weights=other_weights)
+
+
+def test_stores_with_different_features_do_not_train_together(index, trained, train, other_weights):
+    store = other_weights.parent / "store"
+    index(trained.videos, store, backbones="colour", shots="whole", weights=other_weights)
+    with pytest.raises(shotseek.StoreError, match=r"other features than .*weights_sha256 is"):
+        train(stores=[trained.store, store])
+
+
+def test_a_store_keeps_its_own_copy_of_a_model(index, trained, tmp_path):
+    model = shutil.copytree(trained.model, tmp_path / "copy")
+    summary = index(trained.videos, tmp_path / "store", models=model)
+    assert [column.split("-")[0] for column in summary.features] == ["colour"]
+    (model / "weights.safetensors").write_bytes(b"spoilt")
+    with pytest.raises(shotseek.ModelError, match=r"is not the file that model.json names"):
+        index(None, tmp_path / "store", models=model)
+    assert not index(None, tmp_path / "store").published
+    assert shotseek.open(tmp_path / "store").search("a blue wall")[0].video.endswith("blue")
+
+
+@pytest.mark.gpu
+def test_training_on_a_gpu_gives_a_model_that_a_cpu_can_use(index, trained, train, tmp_path):
+    model = train(device="cuda", epochs=20).model
+    index(trained.videos, tmp_path / "store", models=model, device="cpu")
+    hits = shotseek.open(tmp_path / "store", device="cpu").search("a blue wall")
+    assert hits[0].video.endswith("blue")

@@ -1,0 +1,117 @@
+import threading
+
+import numpy as np
+import pytest
+import torch
+
+from extractors import engine as engine_module
+from extractors.backbones.loaders import Network
+from extractors.decoders.pyav import PyAVReader
+from extractors.engine import Engine
+from extractors.errors import DecodeError
+from extractors.frames import Span
+from extractors.runtime import Runtime
+from extractors.video import Job
+from tests.support.probes import PROBES
+from tests.support.videos import write_video
+
+NUMBER = PROBES["number"]
+
+
+@pytest.fixture
+def engine(weights):
+    return Engine(dict.fromkeys(PROBES, weights()), Runtime(torch.device("cpu"), torch.float32))
+
+
+def outcomes(engine, jobs, backbones=(NUMBER,)):
+    finished = sorted(engine.run(jobs, backbones), key=lambda each: each.index)
+    return [each.outcome for each in finished]
+
+
+def numbers(output):
+    return np.concatenate(list(output.features(NUMBER)[1])).ravel().tolist()
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_batches_fill_across_videos_without_mixing_them(engine, tmp_path, monkeypatch, threads):
+    sizes, call = [], Network.__call__
+    monkeypatch.setattr(Network, "__call__", lambda self, x: sizes.append(len(x)) or call(self, x))
+    engine._decoding_threads = threads
+    jobs = [Job(write_video(tmp_path / f"{n}.mp4", 38, first=100 * n), "whole") for n in range(7)]
+    found = [numbers(output) for output in outcomes(engine, jobs)]
+    assert found == [[100 * n + 6, 100 * n + 18, 100 * n + 31] for n in range(7)]
+    assert sizes == [8, 8, 5]
+
+
+def test_decoding_goes_on_while_a_network_runs(engine, tmp_path, monkeypatch):
+    all_decoded, overlapped, call = threading.Event(), [], Network.__call__
+
+    def wait_for_the_decoder(self, pixels):
+        overlapped.append(all_decoded.wait(60))
+        return call(self, pixels)
+
+    monkeypatch.setattr(Network, "__call__", wait_for_the_decoder)
+    jobs = [Job(write_video(tmp_path / "a.mp4", 300), "whole")]
+    list(
+        engine.run(jobs, [NUMBER], progress=lambda _, seconds: seconds > 11.9 and all_decoded.set())
+    )
+    assert overlapped == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("shots", "backbones", "passes"),
+    [
+        ("detect", ["number", "colour"], 1),
+        ([Span(0, 1)], ["number", "colour", "numbers"], 1),
+        ("detect", ["numbers"], 2),
+    ],
+)
+def test_backbones_share_one_decode(engine, tmp_path, monkeypatch, shots, backbones, passes):
+    opened, frames = [], PyAVReader.__iter__
+    monkeypatch.setattr(PyAVReader, "__iter__", lambda self: opened.append(1) or frames(self))
+    job = Job(write_video(tmp_path / "a.mp4", 25), shots)
+    outcomes(engine, [job], [PROBES[name] for name in backbones])
+    assert len(opened) == passes
+
+
+def test_a_bad_video_costs_only_itself(engine, tmp_path):
+    (tmp_path / "bad.mp4").write_bytes(b"junk")
+    good = Job(write_video(tmp_path / "good.mp4", 13), "whole")
+    before, bad, after = outcomes(engine, [good, Job(tmp_path / "bad.mp4", "whole"), good])
+    assert isinstance(bad, DecodeError)
+    assert numbers(before) == numbers(after) == [6]
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine where NVDEC fails")
+def test_the_cpu_decodes_what_nvdec_cannot(engine, tmp_path, monkeypatch):
+    monkeypatch.setattr(Runtime, "gpu", 0)
+    [output] = outcomes(engine, [Job(write_video(tmp_path / "a.mp4", 25), "whole")])
+    assert (output.decoded_by, numbers(output)) == ("cpu", [6, 18])
+
+
+def test_a_decode_that_fails_midway_starts_again_cleanly(engine, tmp_path, monkeypatch):
+    class Failing(PyAVReader):
+        def __iter__(self):
+            yield from super().__iter__()
+            raise DecodeError("gave up")
+
+    other = write_video(tmp_path / "other.mp4", 75, first=500)
+    monkeypatch.setattr(Engine, "_readers", lambda _, path: [Failing(other), PyAVReader(path)])
+    [output] = outcomes(engine, [Job(write_video(tmp_path / "a.mp4", 25), "whole")])
+    assert (output.spans, numbers(output)) == ([Span(0, 1)], [6, 18])
+
+
+def test_a_failing_network_stops_the_decoders(engine, tmp_path, monkeypatch):
+    monkeypatch.setattr(engine_module, "QUEUE_LENGTH", 1)
+    monkeypatch.setattr(Network, "__call__", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        outcomes(engine, [Job(write_video(tmp_path / "a.mp4", 200), "whole")] * 3)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("decode")]
+
+
+@pytest.mark.gpu
+def test_a_gpu_decodes_with_nvdec_and_leaves_the_rest_to_the_cpu(weights, tmp_path):
+    engine = Engine(dict.fromkeys(PROBES, weights()), Runtime(torch.device("cuda"), torch.float32))
+    files = [write_video(tmp_path / "a.mp4", 25), write_video(tmp_path / "b.mkv", 25, codec="ffv1")]
+    outputs = outcomes(engine, [Job(path, "whole") for path in files])
+    assert [(o.decoded_by, numbers(o)) for o in outputs] == [("nvdec", [6, 18]), ("cpu", [6, 18])]

@@ -1,0 +1,80 @@
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from extractors import sampling
+from extractors.decoders.clock import Clock
+from extractors.frames import Frame, Span
+from extractors.shots import DETECTOR_LAG, ShotFinder, sample_given
+
+
+def frames_at(times, last_duration=0.04):
+    return [Frame(time, last_duration, 1.0, None) for time in times]
+
+
+@pytest.mark.parametrize(
+    ("span", "times"),
+    [
+        (Span(0, 2), [0.25, 0.75, 1.25, 1.75]),
+        (Span(10, 10.8), [10.25, 10.65]),
+        (Span(10, 10.7), [10.25]),
+        (Span(3, 3.04), [3.02]),
+        (Span(3, 3), [3]),
+    ],
+)
+def test_two_frames_a_second_and_at_least_one(span, times):
+    assert list(sampling.frame_times(span)) == pytest.approx(times)
+
+
+@pytest.mark.parametrize(("seconds", "clips"), [(0, 1), (2.56, 1), (2.6, 2), (5.12, 2), (91, 36)])
+def test_clip_windows_are_equal_and_stay_in_their_shot(seconds, clips):
+    times = list(sampling.clip_times(Span(7, 7 + seconds)))
+    assert len(times) == 32 * clips
+    assert 7 <= times[0] <= times[-1] <= 7 + seconds
+    steps = [after - before for before, after in itertools.pairwise(times)]
+    assert steps == pytest.approx([seconds / (32 * clips)] * len(steps))
+
+
+@given(
+    st.lists(st.sampled_from([0.01, 1 / 60, 0.04, 0.25, 0.5, 1.7]), min_size=1, max_size=200),
+    st.sets(st.integers(1, 200)),
+)
+def test_shots_found_on_the_way_are_sampled_like_given_ones(durations, cuts):
+    frames = frames_at([0, *itertools.accumulate(durations)])
+    seen = itertools.count()
+
+    def detector(frame):
+        late = next(seen) - DETECTOR_LAG
+        return frames[late].time if late in cuts else None
+
+    finder = ShotFinder(detector)
+    found = list(finder.sample(frames))
+    starts = [0, *(frames[cut].time for cut in sorted(cuts) if cut < len(frames) - DETECTOR_LAG)]
+    assert [span.start for span in finder.spans] == starts
+    assert found == list(sample_given(frames, finder.spans, ["frame"]))
+    for sample, frame in found:
+        assert finder.spans[sample.shot].start <= frame.time < finder.spans[sample.shot].end
+
+
+def test_a_long_shot_holds_under_a_second_of_frames():
+    finder = ShotFinder(None)
+    held = [len(finder._recent) for _ in finder.sample(frames_at(n / 25 for n in range(5000)))]
+    assert len(held) == 400
+    assert max(held) < 25
+
+
+@pytest.mark.parametrize(
+    ("stamps", "times"),
+    [
+        ([601, 602, 603], [0, 1, 2]),
+        ([5, 6, 0, 1], [0, 1, 2, 3]),  # a second recording
+        ([0, 1, 5000, 5001], [0, 1, 2, 3]),  # a splice
+        ([0, 3, None, 5], [0, 3, 4, 5]),
+        ([0, 1.2, 1.1, 3], [0, 1.2, 1.2, 3]),  # out of order, with no lasting shift
+    ],
+)
+def test_clock_counts_from_the_first_frame_and_runs_on(stamps, times):
+    clock = Clock(longest_gap=10)
+    assert [clock.time(stamp, 1.0) for stamp in stamps] == pytest.approx(times, abs=1e-3)

@@ -1,0 +1,168 @@
+"""The main job as users run it: through a real Prefect server, from other processes."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pytest
+import zarr
+
+import shotseek
+from flows.summary import summary_markdown
+from tests.support.processes import BIN, free_port, run, running, wait_for
+from tests.support.toy import write_captions
+from tests.support.videos import write_v3c, write_video
+
+PAPERS = {"resnet152": 2048, "resnext101": 2048, "swin": 1024, "slowfast": 2304}
+CHECKOUT = Path(__file__).parents[2]
+
+
+@pytest.fixture(autouse=True)
+def _prompt_workers(monkeypatch):
+    monkeypatch.setenv("PREFECT_RUNNER_POLL_FREQUENCY", "1")
+    monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
+
+
+def query(server, kind, **body):
+    return httpx.post(f"{server}/{kind}/filter", json=body).raise_for_status().json()
+
+
+def of_run(server, kind, flow_run):
+    return query(server, kind, **{kind: {"flow_run_id": {"any_": [flow_run["id"]]}}})
+
+
+def start_run(server, *parameters):
+    result = run("prefect", "deployment", "run", "extract-v3c1/default", *parameters)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return query(server, "flow_runs", sort="EXPECTED_START_TIME_DESC", limit=1)[0]["id"]
+
+
+def finished(server, run_id):
+    def ended():
+        flow_run = httpx.get(f"{server}/flow_runs/{run_id}").json()
+        return flow_run["state_type"] in ("COMPLETED", "FAILED", "CRASHED") and flow_run
+
+    return wait_for(ended, "the flow run", seconds=600)
+
+
+def stored_rows(store, backbone):
+    """Every shot's features, read with nothing but Zarr."""
+    rows = {}
+    for folder in store.glob(f"segments/{backbone}-*/*"):
+        segment = zarr.open(folder, mode="r")
+        offsets = segment["offsets"][:]
+        for at, shot in enumerate(segment["ids"][:]):
+            rows[shot] = segment["values"][offsets[at] : offsets[at + 1]]
+    return rows
+
+
+def test_the_served_deployment_indexes_v3c_with_four_backbones_and_a_model(
+    server, index, weights, tmp_path
+):
+    folder, clips = weights(*PAPERS), {"red": "red", "blue": "blue"}
+    for colour in clips:
+        write_video(tmp_path / f"clips/{colour}.mp4", [(colour, 13)], first=300)
+    index(tmp_path / "clips", tmp_path / "clips-store", profile="vireo21", shots="whole")
+    captions = write_captions(tmp_path / "captions.txt", clips, repeats=32)
+    shotseek.train(tmp_path / "clips-store", captions, captions, tmp_path / "model", size="small")
+
+    root, store = tmp_path / "V3C1", tmp_path / "store"
+    write_v3c(root, "00001", [("blue", 25), ("red", 10)], [(0, 24), (25, 34)])
+    write_v3c(root, "00002", [("green", 10)], [(0, 9)], extension="mov")
+    write_v3c(root, "00003", 5, [(0, 4)]).write_bytes(b"junk")
+    (root / "info").mkdir()
+    (root / "info/00001.json").write_text('{"title": "Two walls"}')
+
+    command = ["shotseek", "deploy", "V3C1", "--store", "store", "--profile", "vireo21"]
+    command += ["--model", "model", "--weights", folder]
+    log = tmp_path / "deploy.log"
+    with running(command, log, cwd=tmp_path) as serving:
+
+        def registered():
+            assert serving.poll() is None, log.read_text()
+            return any(d["parameters"]["store"] == str(store) for d in query(server, "deployments"))
+
+        wait_for(registered, "the deployment")
+        done = finished(server, start_run(server))
+        assert done["state_type"] == "COMPLETED", log.read_text()
+        mistaken = finished(server, start_run(server, "-p", f"source={tmp_path / 'absent'}"))
+        wait_for(
+            lambda: "absent does not exist" in str(of_run(server, "logs", mistaken)), "its log"
+        )
+
+    assert mistaken["state_type"] == "FAILED"
+    assert "absent does not exist" in mistaken["state"]["message"]
+    assert "Traceback" not in log.read_text()
+
+    for backbone, width in PAPERS.items():
+        rows = stored_rows(store, backbone)
+        assert {shot: each.shape for shot, each in rows.items()} == {
+            "shot00001_1": (1 if backbone == "slowfast" else 2, width),
+            "shot00001_2": (1, width),
+            "shot00002_1": (1, width),
+        }
+        assert all(each.dtype == np.float16 and np.isfinite(each).all() for each in rows.values())
+        assert len({each[0].tobytes() for each in rows.values()}) == 3
+
+    found = json.loads(run("shotseek", "search", "a red wall", "--store", store, "--json").stdout)
+    best = [found["hits"][0][key] for key in ("shot", "video", "start", "end", "title")]
+    assert best == ["shot00001_2", "00001", 1.0, 1.4, "Two walls"]
+
+    [artifact] = of_run(server, "artifacts", done)
+    for row in ("videos | 2", "shots | 3", "failures | 1", "00003 | cannot be", "extract: swin |"):
+        assert f"| {row}" in artifact["data"]
+    assert "Decoding 3 of 3 videos" in str(of_run(server, "logs", done))
+
+
+def test_prefect_yaml_offers_the_job_to_a_work_pool(server, weights, tmp_path, monkeypatch):
+    write_v3c(tmp_path / "V3C1", "00001", 5, [(0, 4)])
+    monkeypatch.setenv("SHOTSEEK_SOURCE", str(tmp_path / "V3C1"))
+    monkeypatch.setenv("SHOTSEEK_STORE", str(tmp_path / "store"))
+    monkeypatch.setenv("SHOTSEEK_POOL", "tests")
+    monkeypatch.setenv("SHOTSEEK_WEIGHTS", str(weights(*PAPERS)))
+    httpx.post(
+        f"{server}/work_pools/", json={"name": "tests", "type": "process"}
+    ).raise_for_status()
+    deployed = run("prefect", "--no-prompt", "deploy", "--all", cwd=CHECKOUT)
+    assert deployed.returncode == 0, deployed.stdout + deployed.stderr
+    run_id, log = start_run(server), tmp_path / "worker.log"
+    with running(["prefect", "worker", "start", "--pool", "tests"], log, cwd=tmp_path):
+        assert finished(server, run_id)["state_type"] == "COMPLETED", log.read_text()
+    status = shotseek.open(tmp_path / "store").status()
+    assert {
+        column.split("-")[0]: shots for column, shots in status.features.items()
+    } == dict.fromkeys(PAPERS, 1)
+
+
+@pytest.mark.parametrize("configured", [False, True])
+def test_deploying_without_a_server_gets_one_sentence(cli, weights, tmp_path, configured):
+    from prefect.settings import temporary_settings
+
+    write_video(tmp_path / "in/a.mp4", 5)
+    url = f"http://127.0.0.1:{free_port()}/api" if configured else None
+    options = ["--store", tmp_path / "store", "--backbone", "number", "--weights", weights()]
+    with temporary_settings({"api.url": url}):
+        result = cli("deploy", tmp_path / "in", *options)
+    assert (result.code, result.err.count("\n")) == (1, 1)
+    assert ("does not answer" if configured else "prefect server start") in result.err
+
+
+def test_telemetry_is_off_without_being_asked():
+    code = """
+import flows.running
+from prefect._internal.analytics.enabled import is_telemetry_enabled
+from prefect.settings import get_current_settings
+print(is_telemetry_enabled(), get_current_settings().server.analytics_enabled)
+"""
+    bare = {name: os.environ[name] for name in ("PATH", "PREFECT_HOME")}
+    assert run(Path(sys.executable).name, "-c", code, env=bare).stdout == "False False\n"
+
+
+def test_file_names_stay_text_in_the_summary():
+    failed = [shotseek.Problem("a|b<img src=x>[c](d)\n# e", "broken")]
+    summary = shotseek.IndexSummary(1, None, 1, 1, {}, {}, [], failed, [], True, {}, {}, {})
+    row = summary_markdown(summary).splitlines()[-1]
+    assert row == "| a&#124;b&#60;img src=x&#62;&#91;c&#93;(d)&#10;# e | broken |"

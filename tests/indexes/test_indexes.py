@@ -1,0 +1,43 @@
+import faiss
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexes.concepts import Cells, ConceptMatrix, build_concept_matrix
+from indexes.embeddings import EmbeddingIndex, build_embedding_index
+from indexes.fusion import best_rows, fuse, normalise
+
+
+def test_embedding_scores_equal_an_exact_scan(tmp_path):
+    random = np.random.default_rng(0)
+    rows, query = random.normal(size=(500, 48)).astype(np.float16), random.normal(size=48)
+    build_embedding_index(tmp_path / "index", 48, np.array_split(rows, 3))
+    assert EmbeddingIndex(tmp_path / "index").scores(query) == pytest.approx(rows @ query, abs=1e-4)
+    assert faiss.read_index(str(tmp_path / "index")).ntotal == 500
+
+
+@pytest.mark.parametrize("density", [0, 0.05, 1])
+def test_concept_scores_equal_a_dense_product(tmp_path, density):
+    random = np.random.default_rng(0)
+    dense = random.uniform(0.5, 1, (300, 40)) * (random.random((300, 40)) < density)
+    parts = (np.array_split(each, 7) for each in (*dense.nonzero(), dense[dense > 0]))
+    blocks = [Cells(*block) for block in zip(*parts, strict=True)]
+    build_concept_matrix(tmp_path / "matrix", dense.shape, lambda: blocks)
+    scores = ConceptMatrix(tmp_path / "matrix").scores({0: 1.0, 17: 0.5, 39: 2.0})
+    assert scores == pytest.approx(dense[:, [0, 17, 39]] @ [1, 0.5, 2], abs=2e-3)
+
+
+def test_fusion_weighs_scores_normalised_over_all_rows():
+    fused = fuse(np.array([-0.2, 0.0, 0.6]), np.array([4.0, 0.0, 2.0]), theta=0.3)
+    assert fused == pytest.approx([0.3, 0.175, 0.85])
+
+
+def test_a_constant_score_counts_as_zero():
+    assert normalise(np.full(3, 0.7)).tolist() == [0, 0, 0]
+
+
+@given(st.lists(st.integers(0, 5), min_size=1, max_size=40), st.integers(1, 50))
+def test_best_rows_are_the_start_of_a_stable_sort(scores, k):
+    expected = sorted(range(len(scores)), key=lambda row: -scores[row])[:k]
+    assert best_rows(np.array(scores, float), k).tolist() == expected
