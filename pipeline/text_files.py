@@ -19,13 +19,13 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Path, keep_indent: bool = False) -> Iterator[tuple[int, str]]:
     """The lines that hold something, stripped. A spreadsheet's empty row is only separators."""
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         if "\0" in line:
             raise InputError(f"{path}, line {number}: this is not UTF-8 text; save it as UTF-8.")
         if line.replace(",", "").replace(";", "").strip():
-            yield number, line.strip()
+            yield number, line.rstrip() if keep_indent else line.strip()
 
 
 def unquoted(cell: str) -> str:

@@ -1,5 +1,6 @@
 """The `shotseek` command. Results go to standard output, all else to standard error."""
 
+import io
 import json
 import os
 import sys
@@ -87,6 +88,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(arguments))
     command, show = COMMANDS[options.pop("command")], partial(_show, options.pop("json", False))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a title's letters
     try:
         with as_shotseek_errors():
             command(show, **options)

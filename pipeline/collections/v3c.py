@@ -71,7 +71,7 @@ def _spans(rows: list[Row]) -> list[Span]:
 
 
 def _read_rows(path: Path) -> list[Row]:
-    lines = numbered_lines(path)
+    lines = numbered_lines(path, keep_indent=True)  # a leading tab is an empty cell
     for _, line in lines:
         separator = next((each for each in "\t;,|" if each in line), " ")
         header = ["".join(filter(str.isalpha, cell.lower())) for cell in _cells(line, separator)]

@@ -36,6 +36,7 @@ def collection(source, mode="auto"):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n").rstrip(),
         CLEAN.replace("\t", ","),
+        "\t" + HEADER + "1\t0\t0\t49\t1.96\n2\t50\t2\t74\t2.96\n",  # as pandas saves it
         CLEAN.replace("\t", ";").replace(".", ",") + ";;;\n",
         CLEAN.replace("\t", "   "),
         "Shots of video 1\n\n" + CLEAN.upper().replace("\n", "\n\n"),
