@@ -122,7 +122,7 @@ class Engine:
         units = {backbone.unit for backbone in backbones}
         for reader in self._readers(job.path):
             # A new output for each try: a failed one may still have frames waiting in a batch.
-            output = Output(backbones, scratch)
+            output = Output(job, backbones, scratch)
             try:
                 for item in VideoPass(job, reader, output, reached).inputs(units):
                     hand_over((output, item))
@@ -162,11 +162,15 @@ class Engine:
         pixels = torch.from_numpy(np.stack([item.pixels for _, item in batch]))
         pixels = pixels.to(self.runtime.device)
         for backbone in backbones:
+            wanted = [at for at, (out, item) in enumerate(batch) if out.wants(backbone, item.shot)]
+            if not wanted:
+                continue
             network = self._network(backbone)
             started = time.perf_counter()
-            features = network(pixels).cpu().numpy()
+            features = network(pixels[wanted]).cpu().numpy()
             self.seconds[backbone.name] += time.perf_counter() - started
-            for (output, item), row in zip(batch, features, strict=True):
+            for at, row in zip(wanted, features, strict=True):
+                output, item = batch[at]
                 output.spools[backbone.name].write(item.row, row)
 
     def _network(self, backbone: Backbone) -> Network:

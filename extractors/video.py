@@ -2,8 +2,8 @@
 
 import io
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -26,20 +26,33 @@ THUMBNAIL_POSITION = 1
 class Job:
     path: Path
     shots: Sequence[Span] | Literal["detect", "whole"]
+    skip: Mapping[str, Container[int]] = field(default_factory=dict)  # shots, by backbone
 
 
 class Input(NamedTuple):
     """A picture or a clip, and the row that its features take in its video's output."""
 
     unit: Unit
+    shot: int
     row: int
     pixels: Picture
+
+
+class Rows(NamedTuple):
+    lengths: list[int]  # of each shot
+    blocks: Iterator[NDArray]
+
+
+def _rows(spool: Spool, places: list[tuple[int, int]]) -> Rows:
+    blocks = (block for place in places for block in spool.read(*place))
+    return Rows([stop - start for start, stop in places], blocks)
 
 
 class Output:
     """All that one video gave. Its features and thumbnails lie in temporary files until closed."""
 
-    def __init__(self, backbones: Sequence[Backbone], scratch: Path | None) -> None:
+    def __init__(self, job: Job, backbones: Sequence[Backbone], scratch: Path | None) -> None:
+        self._skip = job.skip
         self.spans: Sequence[Span] = ()
         self.damage: str | None = None
         self.decoded_by = ""
@@ -47,16 +60,16 @@ class Output:
         self._jpegs = Spool(1, np.uint8, scratch)
         self._jpeg_rows: dict[int, tuple[int, int]] = {}
 
-    def features(self, backbone: Backbone) -> tuple[list[int], Iterator[NDArray]]:
-        """The number of rows of each shot, and the rows in blocks."""
-        offsets = first_rows(self.spans, backbone.unit)
-        return np.diff(offsets).tolist(), self.spools[backbone.name].read(0, offsets[-1])
+    def wants(self, backbone: Backbone, shot: int) -> bool:
+        return shot not in self._skip.get(backbone.name, ())
 
-    def thumbnails(self) -> tuple[list[int], Iterator[NDArray]]:
-        """The size of each shot's JPEG, and the bytes in blocks."""
-        places = [self._jpeg_rows[shot] for shot in range(len(self.spans))]
-        blocks = (block for place in places for block in self._jpegs.read(*place))
-        return [stop - start for start, stop in places], blocks
+    def features(self, backbone: Backbone, shots: Iterable[int]) -> Rows:
+        offsets = first_rows(self.spans, backbone.unit)
+        return _rows(self.spools[backbone.name], [(offsets[s], offsets[s + 1]) for s in shots])
+
+    def thumbnails(self, shots: Iterable[int]) -> Rows:
+        """A row is a byte of a JPEG."""
+        return _rows(self._jpegs, [self._jpeg_rows[shot] for shot in shots])
 
     def set_thumbnail(self, shot: int, picture: Picture, aspect: float) -> None:
         width, height = (
@@ -104,8 +117,7 @@ class VideoPass:
     def _frames(self, report: bool = True) -> Iterator[Frame]:
         for frame in self._reader:
             self._end = frame.time + frame.duration
-            if report:
-                self._reached(self._end)
+            self._reached(self._end if report else 0.0)  # also the caller's chance to stop us
             yield frame
         self._output.damage = self._reader.damage
         self._output.decoded_by = self._reader.decoded_by
@@ -127,12 +139,14 @@ class VideoPass:
                 clips[shot].append(picture)
                 if len(clips[shot]) == CLIP_FRAMES:
                     row = offsets[unit][shot] + position // CLIP_FRAMES
-                    yield Input(unit, row, np.stack(clips.pop(shot)))
+                    yield Input(unit, shot, row, np.stack(clips.pop(shot)))
                 continue
             if position <= THUMBNAIL_POSITION:
                 self._output.set_thumbnail(shot, picture, frame.aspect)
             if unit in units:
-                yield Input(unit, offsets[unit][shot] + position if offsets else count, picture)
+                yield Input(
+                    unit, shot, offsets[unit][shot] + position if offsets else count, picture
+                )
 
 
 def _detector(shots: str) -> Detector | None:

@@ -4,19 +4,26 @@ The store knows what is done, so Prefect caches nothing and a rerun simply goes 
 """
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import cast
 
 from prefect import flow, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import quote
 
 from flows.logs import logging_to_flow_run
 from flows.summary import summary_markdown
 from pipeline.choices import Decoder, ShotMode
 from pipeline.errors import VideosFailed, as_shotseek_errors
 from pipeline.index_run import IndexRun
+from pipeline.machine import Machine
 from pipeline.progress import Progress
 from pipeline.reports import IndexSummary
 from pipeline.settings import IndexRequest
+from pipeline.stages.extract import BatchReport, extract_batch
+from pipeline.stages.plan import Batch
+from pipeline.store.store import Store
 
 SUMMARY_KEY = "shotseek-summary"
 
@@ -27,10 +34,13 @@ def survey(request: IndexRequest) -> IndexRun:
     return IndexRun(request)
 
 
-@task(cache_policy=NO_CACHE, task_run_name="extract-{batch}")
+@task(cache_policy=NO_CACHE)
 @as_shotseek_errors()
-def extract(run: IndexRun, batch: int, advance: Callable[[float], None]) -> None:
-    run.extract(batch, advance)
+def extract(
+    store: Path, batch: Batch, machine: Machine, advance: Callable[[float], None] | None = None
+) -> BatchReport:
+    """Shares nothing with the flow but the store, so it can run wherever that is mounted."""
+    return extract_batch(Store(store), batch, machine, advance)
 
 
 @task(cache_policy=NO_CACHE, task_run_name="embed-{model}")
@@ -75,9 +85,11 @@ def extract_v3c1(
     with logging_to_flow_run():
         run = survey(request)
         seconds = sum(batch.seconds for batch in run.batches)
-        with Progress("Extracting", seconds, "video-s") as progress:
-            for batch in range(len(run.batches)):
-                extract(run, batch, progress.advance)
+        with run.timed("extract"), Progress("Extracting", seconds, "video-s") as progress:
+            for batch in run.batches:
+                # Quoted, or Prefect would search every shot of the batch for futures.
+                quoted = cast(Batch, quote(batch))
+                run.record(extract(run.job.store, quoted, run.job.machine, progress.advance))
         for model in run.job.cards:
             embed(run, model)
         summary = publish(run)

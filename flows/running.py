@@ -1,5 +1,6 @@
 """Run the main job here and now, or serve it as a deployment."""
 
+import os
 from dataclasses import asdict
 from typing import Any
 
@@ -74,5 +75,7 @@ def serve_deployments(request: IndexRequest, strict: bool) -> None:
         parameters=_parameters(request, strict),
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
+    # Keeps a `flows` or `pipeline` in the working folder from hiding ours in a run's process.
+    os.environ["PYTHONSAFEPATH"] = "1"
     log.info("Serving. Start a run with: prefect deployment run extract-v3c1/default")
     serve(deployment, limit=1, print_starting_message=False)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-import tempfile
+import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -63,6 +63,6 @@ class DigestCache:
             return
         with suppress(OSError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", dir=self._path.parent, delete=False) as file:
-                json.dump(self._known.copy(), file)
-            os.replace(file.name, self._path)
+            draft = self._path.with_name(uuid.uuid4().hex)
+            draft.write_text(json.dumps(self._known))
+            draft.replace(self._path)

@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from pipeline.reports import IndexPlan, IndexSummary
 from pipeline.settings import IndexRequest
 from pipeline.stages.catalogue import shot_table
 from pipeline.stages.embed import embed_shots
-from pipeline.stages.extract import extract_batch, release_networks
+from pipeline.stages.extract import BatchReport, release_networks
 from pipeline.stages.plan import plan_batches
 from pipeline.stages.prepare import open_store, prepare
 from pipeline.stages.publish import publish
@@ -27,17 +27,20 @@ from pipeline.store.store import Store
 
 
 class IndexRun:
-    """Creating one surveys the source and plans `batches`. Then: `extract`, `embed`, `publish`."""
+    """Creating one surveys the source and plans `batches`, which any process may extract.
+
+    `record` each batch's report, `embed` with each model, then `publish`.
+    """
 
     def __init__(self, request: IndexRequest) -> None:
         self._seconds: dict[str, float] = defaultdict(float)
         self._extract_seconds: dict[str, float] = defaultdict(float)
         self._decoded: Counter[str] = Counter()
         self._failed: dict[str, str] = {}
-        with self._timed("prepare"):
+        with self.timed("prepare"):
             self.job = job = prepare(request)
             self._store = open_store(job)
-        with self._timed("survey"):
+        with self.timed("survey"):
             settings, runtime = job.settings, choose_runtime(job.machine.device)
             self._collection = survey(self._store, settings.source, settings.shots, job.machine)
             videos = self._collection.videos
@@ -49,14 +52,12 @@ class IndexRun:
             )
 
     @contextmanager
-    def _timed(self, stage: str) -> Iterator[None]:
+    def timed(self, stage: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
         self._seconds[stage] += time.perf_counter() - started
 
-    def extract(self, batch: int, advance: Callable[[float], None]) -> None:
-        with self._timed("extract"):
-            report = extract_batch(self._store, self.batches[batch], self.job.machine, advance)
+    def record(self, report: BatchReport) -> None:
         self._failed |= report.failed
         self._decoded += report.decoded_by
         for name, seconds in report.seconds.items():
@@ -77,11 +78,11 @@ class IndexRun:
         return table
 
     def embed(self, model: str) -> None:
-        with self._timed("embed"):
+        with self.timed("embed"):
             embed_shots(self._store, self._table, model, self.job.cards[model], self.job.machine)
 
     def publish(self) -> IndexSummary:
-        with self._timed("publish"):
+        with self.timed("publish"):
             table = self._table
             origin = self._collection.origin(self._store.damage())
             published = publish(self._store, table, origin, self.job.cards, self.job.default_models)
@@ -98,7 +99,8 @@ def plan_only(request: IndexRequest) -> IndexPlan:
     """What a run would decode. The store is left as it is."""
     job = prepare(request)
     source, mode = job.settings.source, job.settings.shots
-    digests = video_digests(job.store)
+    # A new store holds nothing, whatever the files' content, so they need not be read.
+    digests = video_digests(job.store) if Store.exists(job.store) else None
     collection = read_collection(Path(source), mode, digests) if source else Collection()
     with tempfile.TemporaryDirectory() as empty:
         store = Store(job.store) if Store.exists(job.store) else Store.open_or_create(Path(empty))

@@ -66,15 +66,15 @@ class Settings:
 
     def updated(self, request: IndexRequest) -> "Settings":
         """With all but the models, which take a look into their folders."""
-        profile, concepts = self.profile, self.concepts
+        profile, concepts, backbones = self.profile, self.concepts, self.backbones
         if request.profile:
             profile = read_profile(request.profile)
-            concepts = profile.concepts or concepts
+            concepts, backbones = profile.concepts, []
         elif self.unchosen and not (request.models or request.backbones):
             profile = PROFILES["zero-shot"]
         return replace(
             self.at(request.source, request.shots, request.weights),
             profile=profile and replace(profile, concepts=None),
-            backbones=list(request.backbones) or self.backbones,
+            backbones=list(request.backbones) or backbones,
             concepts=read_concepts(absolute(request.concepts)) if request.concepts else concepts,
         )

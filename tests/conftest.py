@@ -85,7 +85,7 @@ def weights():
 def server():
     """A real Prefect server on loopback, which this process and its children use."""
     from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogHandler
+    from prefect.logging.handlers import APILogWorker
     from prefect.settings import temporary_settings
 
     with (
@@ -95,7 +95,7 @@ def server():
     ):
         patch.setenv("PREFECT_API_URL", url)
         yield url
-        APILogHandler.flush()
+        APILogWorker.drain_all()
         EventsWorker.drain_all()
 
 

@@ -1,5 +1,6 @@
 """The default decoder: FFmpeg through PyAV, on NVDEC where the GPU can decode the file."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,60 +12,17 @@ from av.container import InputContainer
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from extractors.decoders.clock import Clock
+from extractors.decoders.containers import open_video, stream_seconds
 from extractors.errors import DecodeError
 from extractors.frames import Frame, Picture
 
-UNTAGGED = 2  # FFmpeg's AVCOL_SPC_UNSPECIFIED
+KNOWN_MATRICES = (0, 1, 4, 5, 6, 7, 9)  # the AVColorSpace tags that FFmpeg's scaler can convert
 DEFAULT_RATE = 25
 # In broadcast streams a longer jump forwards is a splice, not a held picture.
 SPLICE_SECONDS = 10.0
 # A file that ends this long before its header says is reported as cut short.
 MISSING_SECONDS = 1.0
 SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-
-
-def open_container(path: Path, hwaccel: HWAccel | None = None) -> InputContainer:
-    try:
-        # An absolute path cannot be taken for a protocol, and a playlist may not fetch anything.
-        return av.open(
-            str(path.absolute()),
-            hwaccel=hwaccel,
-            metadata_errors="ignore",
-            container_options={"protocol_whitelist": "file"},
-        )
-    except av.FFmpegError as error:
-        raise DecodeError(f"cannot be opened: {error.strerror}") from error
-
-
-def stream_seconds(stream: av.VideoStream) -> float:
-    if stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
-    hours, minutes, seconds = 0.0, 0.0, 0.0
-    # Matroska keeps a stream's length in a tag.
-    if (tag := stream.metadata.get("DURATION", "")).count(":") == 2:
-        try:
-            hours, minutes, seconds = map(float, tag.split(":"))
-        except ValueError:
-            return 0.0
-    return hours * 3600 + minutes * 60 + seconds
-
-
-def main_stream(container: InputContainer) -> av.VideoStream:
-    """The longest video stream that is not a cover picture."""
-    cover = av.stream.Disposition.attached_pic
-    streams = [stream for stream in container.streams.video if not stream.disposition & cover]
-    if not streams:
-        raise DecodeError("has no video stream")
-    stream = max(streams, key=stream_seconds)
-    if stream.codec_context is None:
-        raise DecodeError("has a video codec that FFmpeg cannot decode")
-    return stream
-
-
-def stated_seconds(path: Path) -> float:
-    """The length in the file's header, 0 if it has none. Good for planning, not for sampling."""
-    with open_container(path) as container:
-        return stream_seconds(main_stream(container)) or (container.duration or 0) / av.time_base
 
 
 def stream_aspect(stream: av.VideoStream, width: int, height: int, rotation: int) -> float:
@@ -82,36 +40,37 @@ class PyAVReader:
         self._scalers: dict[tuple[int, int], VideoReformatter] = {}
 
     def __iter__(self) -> Iterator[Frame]:
-        hwaccel = None if self._gpu is None else HWAccel("cuda", device=str(self._gpu))
-        self.decoded_by = "nvdec" if hwaccel else "cpu"
-        try:
-            container = open_container(self._path, hwaccel)
-        except RuntimeError as error:  # PyAV's word for a codec that NVDEC lacks
-            raise DecodeError(str(error)) from error
-        with container:
-            yield from self._frames(container, main_stream(container))
+        hwaccel = None
+        if self._gpu is not None:
+            # FFmpeg's own fallback is silent. Failing lets the caller retry, and count, on the CPU.
+            hwaccel = HWAccel("cuda", str(self._gpu), allow_software_fallback=False)
+        with open_video(self._path, hwaccel) as (container, stream):
+            self.decoded_by = "nvdec" if stream.codec_context.is_hwaccel else "cpu"
+            yield from self._frames(container, stream)
 
     def _frames(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Frame]:
         stream.thread_type = "AUTO"
         tick = float(stream.time_base or 0)
         usual_duration = 1 / float(stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
         spliced = av.format.Flags(container.format.flags) & av.format.Flags.ts_discont
-        clock = Clock(SPLICE_SECONDS) if spliced else Clock()
+        stated = stream_seconds(stream)
+        # Elsewhere a picture may be held for long, but not for longer than the whole video.
+        clock = Clock(SPLICE_SECONDS + (0 if spliced else stated or math.inf))
         # AVI stores no presentation times, and FFmpeg's guesses are out of order with B-frames.
         by_decode_time = container.format.name == "avi"
         end = None
         for frame in self._decode(container, stream):
             stamp = frame.dts if by_decode_time else frame.pts
             duration = frame.duration * tick or usual_duration
-            if stream.codec_context.has_b_frames:  # then a long duration may be another frame's
-                duration = min(duration, usual_duration)
-            time = clock.time(None if stamp is None else stamp * tick, duration)
+            time = clock.time(None if stamp is None else stamp * tick, usual_duration)
+            if stated:  # with B-frames a long duration may be another frame's
+                duration = min(duration, max(usual_duration, stated - time))
             end = time + duration
             aspect = stream_aspect(stream, frame.width, frame.height, frame.rotation)
             yield Frame(time, duration, aspect, partial(self._render, frame))
         if end is None:
             raise DecodeError(self.damage or "has no frames")
-        if end < (stated := stream_seconds(stream)) - MISSING_SECONDS:
+        if end < stated - MISSING_SECONDS:
             self.damage = f"is cut short: {end:.1f} s of {stated:.1f} s are readable"
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
@@ -128,13 +87,16 @@ class PyAVReader:
                     self.damage = f"is damaged: {error.strerror}"
         except av.FFmpegError as error:
             self.damage = f"is damaged: {error.strerror}"
+        except IndexError:  # PyAV, flushing a stream that appeared midway; ours is flushed by then
+            pass
 
     def _render(self, frame: av.VideoFrame, width: int, height: int) -> Picture:
         turns = round(frame.rotation / 90) % 4
         if turns % 2:
             width, height = height, width
         # Players take untagged HD for BT.709; FFmpeg's scaler would take it for BT.601.
-        untagged_hd = frame.colorspace == UNTAGGED and (frame.width >= 1280 or frame.height > 576)
+        is_hd = frame.width >= 1280 or frame.height > 576
+        assumed = Colorspace.ITU709 if is_hd else Colorspace.ITU601
         if (width, height) not in self._scalers:
             self._scalers[width, height] = VideoReformatter()
         try:
@@ -143,7 +105,7 @@ class PyAVReader:
                 width,
                 height,
                 "rgb24",
-                src_colorspace=Colorspace.ITU709 if untagged_hd else None,
+                src_colorspace=None if frame.colorspace in KNOWN_MATRICES else assumed,
                 src_color_range=frame.color_range,
                 interpolation=SCALING,
                 threads=1,

@@ -72,7 +72,8 @@ def check_source(source: Path, mode: ShotMode) -> list[Path]:
     return paths
 
 
-def read_collection(source: Path, mode: ShotMode, digests: DigestCache) -> Collection:
+def read_collection(source: Path, mode: ShotMode, digests: DigestCache | None) -> Collection:
+    """With no `digests` the files are not read, and their ids stand in for their hashes."""
     paths = check_source(source, mode)
     root = source.parent if source.is_file() else source
     v3c_roots = [v3c.root_of(path) for path in paths]
@@ -94,7 +95,8 @@ def read_collection(source: Path, mode: ShotMode, digests: DigestCache) -> Colle
             shots = _shots(mode, id_, v3c_root)
             title = v3c.read_title(v3c_root, id_) if v3c_root else None
             stamp = file_stamp(path)
-            return SourceVideo(id_, path, stamp, digests.sha256(path, stamp), shots, title)
+            sha256 = digests.sha256(path, stamp) if digests else id_
+            return SourceVideo(id_, path, stamp, sha256, shots, title)
         except InputError as error:
             return Problem(id_, str(error))
         except OSError as error:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from pipeline.concepts.words import STOP_WORDS, lemmas
+from pipeline.concepts.words import STOP_WORDS, lemma, lemmas, words
 
 
 class ConceptBank:
@@ -27,11 +27,15 @@ class ConceptBank:
 
     def named_in(self, text: str) -> list[int]:
         """The longest name wins at each place, so "hot dog" does not name "dog"."""
-        rest, named = tuple(lemmas(text)), []
+        rest, named = words(text), []
         while rest:
-            sizes = range(min(self._longest, len(rest)), 0, -1)
-            size = next((size for size in sizes if rest[:size] in self._by_lemmas), 1)
-            named += self._by_lemmas.get(rest[:size], [])
+            ahead = tuple(map(lemma, rest[: self._longest]))
+            sizes = range(len(ahead), 0, -1)
+            size = next((size for size in sizes if ahead[:size] in self._by_lemmas), 1)
+            found = self._by_lemmas.get(ahead[:size], [])
+            # Where a list has both "bowl" and "bowling", the one that is written out is meant.
+            exact = len(found) > 1 and [n for n in found if words(self.names[n]) == rest[:size]]
+            named += exact or found
             rest = rest[size:]
         return list(dict.fromkeys(named))
 

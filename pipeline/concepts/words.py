@@ -36,10 +36,12 @@ def words(text: str) -> list[str]:
 
 @cache
 def lemma(word: str) -> str:
-    """Blind to context, so that a two-word query and a caption agree on a word.
+    """Blind to context, so that a two-word query and a caption agree on a word."""
+    return _uninflected(_uninflected(word))  # "drawings" is "drawing" is "draw"
 
-    The dictionary lists lemmas by part of speech, likeliest first: "singing" gives "sing".
-    """
+
+def _uninflected(word: str) -> str:
+    """The dictionary lists lemmas by part of speech, likeliest first: "singing" gives "sing"."""
     from lemminflect import getAllLemmas
 
     if word in OWN_LEMMAS:

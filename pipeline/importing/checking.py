@@ -44,7 +44,9 @@ def check_features(
     for finished in engine.run([jobs[shot] for shot in shots], [backbone]):
         if isinstance(finished.outcome, Output):
             with closing(finished.outcome) as output:
-                ours = np.concatenate(list(output.features(backbone)[1])).mean(0, np.float64)
+                ours = np.concatenate(list(output.features(backbone, [0]).blocks)).mean(
+                    0, np.float64
+                )
             theirs = file.rows(np.array(rows_of[shots[finished.index]])).mean(0, np.float64)
             cosines.append(ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) or 1))
     if cosines and (cosine := np.median(cosines)) < LEAST_COSINE:

@@ -16,6 +16,11 @@ class FeatureFile:
     ids: list[str]
     values: NDArray  # mapped, a row for each id
 
+    @property
+    def lists_frames(self) -> bool:
+        """Only whether the file exists counts: it is Python source, and never read."""
+        return self.path.with_name("video2frames.txt").exists()
+
     def rows(self, numbers: NDArray) -> NDArray[np.float16]:
         with np.errstate(over="ignore"):
             values = np.asarray(self.values[numbers], np.float16)
@@ -65,10 +70,14 @@ def _open_bigfile(path: Path) -> NDArray:
     return np.memmap(path, "<f4", "r", shape=(rows, width))
 
 
+def _with_spaces(id_: str) -> str:
+    return id_.replace("%20", " ")  # white space separates ids, so it is encoded as in a run
+
+
 def _read_ids(path: Path, count: int) -> list[str]:
     lines: dict[str, int] = {}
     for number, line in numbered_lines(path):
-        for id_ in line.split():
+        for id_ in map(_with_spaces, line.split()):
             if id_ in lines:
                 raise InputError(f"{path}, line {number}: {id_} is on line {lines[id_]} too.")
             lines[id_] = number

@@ -1,6 +1,6 @@
 """Which shot each row of a feature file belongs to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 
 from pipeline.choices import Rows
@@ -14,7 +14,7 @@ def shot_of_frame(id_: str) -> str | None:
     return shot if shot and number.isdecimal() else None
 
 
-def guess_rows(ids: Sequence[str], known: Container[str]) -> Rows:
+def guess_rows(ids: Sequence[str], known: Container[str], lists_frames: bool = False) -> Rows:
     """A shot's id often ends in a number too. The store's names decide; failing that, repeats."""
     shots = [shot_of_frame(id_) for id_ in ids]
     if None in shots or all(map(V3C_SHOT.fullmatch, ids)):
@@ -22,8 +22,15 @@ def guess_rows(ids: Sequence[str], known: Container[str]) -> Rows:
     as_shots, as_frames = (sum(name in known for name in names) for names in (ids, shots))
     if as_shots or as_frames:
         return "frames" if as_frames > as_shots else "shots"
-    v3c_frames = V3C_SHOT.fullmatch(shots[0] or "")
-    return "frames" if v3c_frames or len(set(shots)) < len(shots) else "shots"
+    if lists_frames or V3C_SHOT.fullmatch(shots[0] or ""):
+        return "frames"
+    counts = Counter(shots)
+    if set(ids) == {f"{shot}_{n + 1}" for shot, count in counts.items() for n in range(count)}:
+        raise InputError(
+            f"Ids such as {ids[0]} count from 1, as shots and frames both may: "
+            "say which with --rows shots or --rows frames."
+        )
+    return "frames" if len(counts) < len(shots) else "shots"
 
 
 def group_rows(ids: Sequence[str], rows: Rows) -> dict[str, list[int]]:

@@ -65,7 +65,7 @@ def import_features(request: ImportRequest) -> ImportSummary:
     store = Store.open_or_create(request.store)
     table, origin = _shots(store, settings, machine, resurvey=request.source is not None)
     rows_of = {name: rows[0] for name, rows in table.rows_by_name().items() if len(rows) == 1}
-    kind = request.rows or guess_rows(file.ids, rows_of)
+    kind = request.rows or guess_rows(file.ids, rows_of, file.lists_frames)
     groups = group_rows(file.ids, kind)
     column = declared or imported_column(request.name or "", width, sequence=kind == "frames")
     if not declared:
@@ -89,6 +89,9 @@ def import_features(request: ImportRequest) -> ImportSummary:
     )
     rows = [*matched.values(), *(groups[id_] for id_ in created)]
     imported = _write(store, column, file, keys, ids, rows, len(created))
+    if declared and not (declared.name == BACKBONE and settings.unchosen):
+        # So that a bare `index` fills in the shots that the file lacked.
+        settings = replace(settings, backbones=sorted({*settings.backbones, declared.name}))
     settings.commit(store)
 
     table = shot_table(store, Collection()) if created else table

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from extractors.backbones.catalogue import BACKBONES
 from extractors.backbones.siglip import SentenceEncoder
@@ -73,7 +73,7 @@ class ZeroShotModel(Model):
             "everyday": self._concept_vectors(read_concepts()),
             "concepts": self._concept_vectors(self.card.concepts),
         }
-        save_file(vectors, self.folder / WEIGHTS)
+        (self.folder / WEIGHTS).write_bytes(save(vectors))
         self.card.save(self.folder)
 
     def _concept_vectors(self, names: Sequence[str]) -> NDArray:

@@ -1,7 +1,7 @@
 """Join a collection with what the store knows: each video's spans, and each shot's key."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,15 +18,9 @@ V3C_SHOT = re.compile(r"shot(\d+)_\d+")
 
 @dataclass(frozen=True, eq=False)
 class Shots:
-    """A video's shots, or some of them."""
-
     spans: Sequence[Span]
     ids: list[str]
     keys: Keys
-
-    def only(self, rows: Iterable[int]) -> "Shots":
-        rows = list(rows)
-        return Shots([self.spans[r] for r in rows], [self.ids[r] for r in rows], self.keys[rows])
 
 
 def known_shots(store: Store, videos: Sequence[SourceVideo]) -> list[Shots | None]:

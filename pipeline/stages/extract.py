@@ -43,18 +43,18 @@ def release_networks() -> None:
 
 
 def extract_batch(
-    store: Store, batch: Batch, machine: Machine, advance: Callable[[float], None]
+    store: Store, batch: Batch, machine: Machine, advance: Callable[[float], None] | None = None
 ) -> BatchReport:
     """`advance` hears of each further second of video decoded."""
     features = tuple(column for column in batch.columns if column.kind == "features")
     engine = _engine(machine, features)
     engine.seconds.clear()
-    jobs = [Job(w.video.path, w.shots.spans if w.shots else w.video.shots) for w in batch.work]
+    jobs = [_job(work) for work in batch.work]
     reached = [0.0] * len(jobs)
 
     def progress(index: int, seconds: float) -> None:
         step = min(seconds, batch.work[index].seconds) - reached[index]
-        if step > 0:
+        if advance and step > 0:
             reached[index] += step
             advance(step)
 
@@ -84,6 +84,11 @@ def extract_batch(
     return report
 
 
+def _job(work: Work) -> Job:
+    skip = {column.name: shots for column, shots in work.held.items()}
+    return Job(work.video.path, work.shots.spans if work.shots else work.video.shots, skip)
+
+
 def _unchanged(video: SourceVideo) -> bool:
     with suppress(OSError):
         return file_stamp(video.path) == video.stamp
@@ -95,8 +100,10 @@ def _write(work: Work, output: Output, writers: Mapping[ColumnSpec, SegmentWrite
     if shots is None:
         shots = Shots(spans, video.shot_ids(len(spans)), video.content_keys(spans))
         writers[SPANS].add(keys_of([video.key]), [video.id], [len(spans)], [np.array(spans)])
-    for column, writer in writers.items():
+    for column in writers.keys() - {SPANS}:
+        new = [shot for shot in range(len(spans)) if shot not in work.held.get(column, ())]
         if column == THUMBNAILS:
-            writer.add(shots.keys, shots.ids, *output.thumbnails())
-        elif column.kind == "features":
-            writer.add(shots.keys, shots.ids, *output.features(BACKBONES[column.name]))
+            rows = output.thumbnails(new)
+        else:
+            rows = output.features(BACKBONES[column.name], new)
+        writers[column].add(shots.keys[new], [shots.ids[shot] for shot in new], *rows)

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from extractors.decoders.pyav import stated_seconds
+from extractors.decoders.containers import stated_seconds
 from extractors.errors import DecodeError
 from pipeline.collections.collection import SourceVideo
 from pipeline.stages.catalogue import Shots, known_shots
@@ -22,8 +22,9 @@ BATCH_VIDEOS = 256  # each holds temporary files open
 @dataclass(frozen=True)
 class Work:
     video: SourceVideo
-    shots: Shots | None  # those that lack something; None if they are yet to be found
+    shots: Shots | None  # None if they are yet to be found
     seconds: float
+    held: dict[ColumnSpec, set[int]] = field(default_factory=dict)  # the shots that a column has
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,9 @@ def plan_batches(
         if shots is None:
             needs[columns].append(Work(video, None, _seconds(video)))
             continue
-        lacking = np.array([~reader.has(shots.keys) for reader in readers])
-        if lacking.any():
-            lacked = tuple(c for c, rows in zip(columns, lacking, strict=True) if rows.any())
-            rows = np.flatnonzero(lacking.any(axis=0)).tolist()
-            needs[lacked].append(Work(video, shots.only(rows), max(end for _, end in shots.spans)))
+        has = {reader.column: reader.has(shots.keys) for reader in readers}
+        if held := {c: set(np.flatnonzero(h).tolist()) for c, h in has.items() if not h.all()}:
+            needs[tuple(held)].append(Work(video, shots, max(end for _, end in shots.spans), held))
     limit = GPU_BATCH_SECONDS if on_gpu else CPU_BATCH_SECONDS
     return [Batch(lacked, part) for lacked, work in needs.items() for part in _split(work, limit)]
 

@@ -63,11 +63,8 @@ def _adopt(
 
     Each key is taken once, so a file that later replaces that video is extracted afresh.
     """
-    named = [
-        video
-        for video in collection.videos
-        if not loose.keys().isdisjoint((video.id, video.path.stem, *video.shot_ids(1)))
-    ]
+    names = {*loose, *(id_.rpartition("_")[0] for id_ in loose)}
+    named = [video for video in collection.videos if {video.id, video.path.stem} & names]
     find_shots(store, named, machine)
     table = shot_table(store, collection, with_imported=False)
     rows_of = table.rows_by_name()

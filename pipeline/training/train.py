@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from extractors.runtime import choose_device, keep_freed_memory
 from pipeline.choices import check_choice
@@ -107,7 +107,8 @@ def train(request: TrainingRequest) -> TrainingResult:
     trainer = Trainer(network, schedule, request.seed, run)
     trainer.fit(train_data, val_data, out / CHECKPOINT)
 
-    save_file({k: v.cpu().clone() for k, v in network.state_dict().items()}, out / WEIGHTS)
+    # `save_file` would make it readable by its owner alone.
+    (out / WEIGHTS).write_bytes(save({k: v.cpu().clone() for k, v in network.state_dict().items()}))
     sync(out / WEIGHTS)
     record = {
         "run": run,

@@ -1,7 +1,11 @@
+from collections import Counter
+
 import numpy as np
 import pytest
+import zarr
 
 import shotseek
+from extractors.backbones.loaders import Network
 from pipeline.importing.grouping import guess_rows
 from tests.support.toy import COLOURS, write_captions
 from tests.support.videos import write_v3c, write_video
@@ -61,18 +65,42 @@ def test_frames_are_told_from_shots(ids, known, rows):
 
 
 @pytest.mark.parametrize("source_known", [True, False])
-def test_a_later_index_extracts_only_what_is_missing(index, weights, saved, store, source_known):
+def test_a_later_index_extracts_only_what_is_missing(
+    index, weights, saved, store, source_known, monkeypatch
+):
     root = store.parent / "V3C1"
     write_v3c(root, "00001", 50, [(0, 24), (25, 49)])
     # Values that extraction would not give, so that it shows which were kept.
     features = saved({"shot00001_1_0": [1000]})
     source = root if source_known else None
     shotseek.import_features(features, store, backbone="number", source=source, weights=weights())
+    shown, call = Counter(), Network.__call__
+    monkeypatch.setattr(
+        Network, "__call__", lambda n, x: shown.update({n.backbone.name: len(x)}) or call(n, x)
+    )
     summary = index(root, store, backbones=["number", "colour"])
+    assert shown == {"number": 2, "colour": 4}
+    written = [zarr.open(each)["ids"][:].tolist() for each in store.glob("segments/number-*/*")]
+    assert sorted(written) == [["shot00001_1"], ["shot00001_2"]]
     assert (summary.videos, summary.shots, list(summary.features.values())) == (1, 2, [2, 2])
     assert stored(store, "number", "shot00001_1") == [[1000]]
     assert stored(store, "number", "shot00001_2") == [[31], [43]]
     assert not index(root, store).published
+
+
+def test_a_bare_index_fills_in_an_imported_backbone(index, weights, saved, store):
+    write_video(store.parent / "in/my trip.mp4", [("red", 25), ("blue", 25)])
+    features = saved({"my%20trip_2": [1000]}, "npy")
+    shotseek.import_features(features, store, backbone="number", rows="shots", weights=weights())
+    assert list(index(store.parent / "in", store).features.values()) == [2]
+    assert [stored(store, "number", f"my trip_{n}") for n in (1, 2)] == [[[6], [18]], [[1000]]]
+
+
+def test_ids_that_may_be_shots_or_frames_are_not_guessed_at(saved, store):
+    rows = {"trip_1": [1], "trip_2": [2], "beach_1": [3]}
+    with pytest.raises(shotseek.InputError, match="say which with --rows"):
+        shotseek.import_features(saved(rows, "npy"), store, name="mine")
+    assert shotseek.import_features(saved(rows, name="big"), store, name="mine").rows == "frames"
 
 
 def test_imported_clips_meet_their_files_until_a_file_is_replaced(index, weights, saved, store):

@@ -4,7 +4,7 @@ import pytest
 
 import shotseek
 from extractors.backbones.loaders import Network
-from pipeline.index_run import IndexRun
+from flows import extract as flow
 from pipeline.stages import plan
 from tests.support.processes import run
 from tests.support.videos import write_msb, write_v3c, write_video
@@ -57,6 +57,14 @@ def test_a_new_backbone_runs_alone(index, source, store):
     assert list(summary.features.values()) == [3, 3]
 
 
+def test_a_profile_clears_the_backbones_added_before(index, source, store, tmp_path):
+    index(source, store, backbones="colour")
+    (tmp_path / "mine.toml").write_text('backbones = ["number"]')
+    write_video(source / "c.mp4", 25, first=300)
+    summary = index(source, store, profile=tmp_path / "mine.toml")
+    assert list(summary.features.values()) == [3, 4]
+
+
 def test_a_changed_shot_list_is_followed(index, tmp_path, store):
     write_v3c(tmp_path / "V3C1", "00001", 75, [(0, 24), (25, 74)])
     index(tmp_path / "V3C1", store, backbones="number")
@@ -67,9 +75,9 @@ def test_a_changed_shot_list_is_followed(index, tmp_path, store):
 
 def test_a_stopped_run_keeps_its_finished_batches(index, source, store, monkeypatch):
     monkeypatch.setattr(plan, "BATCH_VIDEOS", 1)
-    extract = IndexRun.extract
+    steps = iter([flow.extract_batch, lambda *_: 1 / 0])
     with monkeypatch.context() as patch:
-        patch.setattr(IndexRun, "extract", lambda run, n, on: 1 / 0 if n else extract(run, n, on))
+        patch.setattr(flow, "extract_batch", lambda *arguments: next(steps)(*arguments))
         with pytest.raises(ZeroDivisionError):
             index(source, store, backbones="number")
     assert shotseek.open(store).status().generation == 0
@@ -78,14 +86,14 @@ def test_a_stopped_run_keeps_its_finished_batches(index, source, store, monkeypa
 
 
 def test_a_file_that_changes_during_the_run_waits_for_the_next(index, source, store, monkeypatch):
-    extract = IndexRun.extract
+    extract = flow.extract_batch
 
     def replace_then_extract(*arguments):
         write_video(source / "b.mp4", 30)
-        extract(*arguments)
+        return extract(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(IndexRun, "extract", replace_then_extract)
+        patch.setattr(flow, "extract_batch", replace_then_extract)
         summary = index(source, store, backbones="number")
     assert summary.failed == [shotseek.Problem("b", "changed while it was being indexed")]
     assert index(source, store).videos == 2

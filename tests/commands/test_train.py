@@ -47,6 +47,7 @@ def test_a_model_is_safetensors_and_json_that_name_its_features(trained):
     assert trained.result.validation["text to video R@1"] == 100
     files = sorted(path.name for path in trained.model.iterdir())
     assert files == ["model.json", "training.json", "weights.safetensors"]
+    assert len({path.stat().st_mode for path in trained.model.iterdir()}) == 1
     card = json.loads((trained.model / "model.json").read_text())
     assert set(card["concepts"]) == {"red", "green", "blue", "yellow", "wall", "show", "screen"}
     [features] = card["inputs"]

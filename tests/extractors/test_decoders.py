@@ -1,8 +1,10 @@
 import importlib.util
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
+from extractors.decoders import pyav
 from extractors.decoders.decord import DecordReader
 from extractors.decoders.pyav import PyAVReader
 from extractors.errors import DecodeError
@@ -75,6 +77,43 @@ def test_a_file_that_is_no_video_is_a_decode_error(tmp_path, reader, content):
     (tmp_path / "a.mp4").write_bytes(content)
     with pytest.raises(DecodeError):
         list(reader(tmp_path / "a.mp4"))
+
+
+def test_a_codec_that_nvdec_lacks_is_refused_and_not_decoded_quietly(tmp_path):
+    with pytest.raises(DecodeError):
+        list(PyAVReader(write_video(tmp_path / "a.mkv", 3, codec="ffv1"), gpu=0))
+
+
+def test_random_damage_gives_frames_in_time_or_a_decode_error(tmp_path):
+    random, readable = np.random.default_rng(0), 0
+    for name in ("a.ts", "a.mp4", "a.mkv", "a.avi"):
+        whole = np.fromfile(write_video(tmp_path / name, 50), np.uint8)
+        for _ in range(40):
+            damaged = whole.copy()
+            damaged[random.integers(len(whole), size=8)] = random.integers(256, size=8)
+            damaged.tofile(tmp_path / name)
+            with suppress(DecodeError):
+                times = [frame.time for frame in PyAVReader(tmp_path / name)]
+                assert times == sorted(set(times))
+                readable += 1
+    assert readable > 80
+
+
+def test_a_stamp_far_past_the_stated_end_is_not_believed(tmp_path, monkeypatch):
+    video = write_video(tmp_path / "a.mp4", 4, stamps=[0, 1, 90000, 90001], options={"bf": "0"})
+    monkeypatch.setattr(pyav, "stream_seconds", lambda _: 0.16)
+    assert numbers_and_times(PyAVReader(video)) == counting(4)
+
+
+def test_a_late_clock_in_matroska_is_no_damage(tmp_path):
+    reader = PyAVReader(write_video(tmp_path / "a.mkv", 50, stamps=range(250, 300)))
+    assert (numbers_and_times(reader), reader.damage) == (counting(50), None)
+
+
+@pytest.mark.parametrize("tag", [8, 10, 14])
+def test_a_rare_colour_tag_does_not_fail_the_video(tmp_path, tag):
+    video = write_video(tmp_path / "a.mp4", 2, options={"colorspace": str(tag)})
+    assert numbers_and_times(PyAVReader(video)) == counting(2)
 
 
 @needs_decord

@@ -29,7 +29,11 @@ def outcomes(engine, jobs, backbones=(NUMBER,)):
 
 
 def numbers(output):
-    return np.concatenate(list(output.features(NUMBER)[1])).ravel().tolist()
+    return (
+        np.concatenate(list(output.features(NUMBER, range(len(output.spans))).blocks))
+        .ravel()
+        .tolist()
+    )
 
 
 @pytest.mark.parametrize("threads", [1, 4])
@@ -99,6 +103,15 @@ def test_a_decode_that_fails_midway_starts_again_cleanly(engine, tmp_path, monke
     monkeypatch.setattr(Engine, "_readers", lambda _, path: [Failing(other), PyAVReader(path)])
     [output] = outcomes(engine, [Job(write_video(tmp_path / "a.mp4", 25), "whole")])
     assert (output.spans, numbers(output)) == ([Span(0, 1)], [6, 18])
+
+
+def test_finding_shots_can_be_interrupted(engine, tmp_path, monkeypatch):
+    read, frames = [], PyAVReader.__iter__
+    monkeypatch.setattr(PyAVReader, "__iter__", lambda s: (read.append(f) or f for f in frames(s)))
+    jobs = [Job(write_video(tmp_path / "a.mp4", 50), "detect")]
+    with pytest.raises(ZeroDivisionError):
+        list(engine.run(jobs, [PROBES["numbers"]], progress=lambda *_: 1 / 0))
+    assert len(read) == 1
 
 
 def test_a_failing_network_stops_the_decoders(engine, tmp_path, monkeypatch):

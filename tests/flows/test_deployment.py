@@ -79,6 +79,7 @@ def test_the_served_deployment_indexes_v3c_with_four_backbones_and_a_model(
     command = ["shotseek", "deploy", "V3C1", "--store", "store", "--profile", "vireo21"]
     command += ["--model", "model", "--weights", folder]
     log = tmp_path / "deploy.log"
+    (tmp_path / "flows.py").write_text("# the user's own, which must not hide ours")
     with running(command, log, cwd=tmp_path) as serving:
 
         def registered():

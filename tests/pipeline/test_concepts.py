@@ -33,8 +33,10 @@ def test_the_bank_counts_a_word_once_a_caption_and_drops_stop_words():
         ("a hot day for a dog, a dog", ["dog"]),
         ("a t shirt", ["t-shirt"]),
         ("nothing known", []),
+        ("bowling", ["bowling"]),
+        ("drawings", ["drawing"]),
     ],
 )
 def test_a_query_names_concepts_in_any_inflection(query, named):
-    bank = ConceptBank(["dog", "hot dog", "swimming", "t-shirt"])
+    bank = ConceptBank(["dog", "hot dog", "swimming", "t-shirt", "bowl", "bowling", "drawing"])
     assert [bank.names[number] for number in bank.named_in(query)] == named
