@@ -19,10 +19,6 @@ def _without_traceback(record: logging.LogRecord) -> bool:
     return True
 
 
-def _not_about_temporary_server(record: logging.LogRecord) -> bool:
-    return "temporary server" not in str(record.msg)
-
-
 @contextmanager
 def logging_to_flow_run() -> Iterator[None]:
     """Progress reaches the run's page, and an error meant for the user stays one sentence there."""
@@ -50,7 +46,6 @@ def quiet_console() -> Iterator[None]:
     def not_prefects(record: logging.LogRecord) -> bool:
         return not record.name.startswith("prefect")
 
-    logging.getLogger("prefect").addFilter(_not_about_temporary_server)  # said at exit, so it stays
     handlers = [*logging.getLogger().handlers, *logging.getLogger("prefect").handlers]
     for handler in handlers:
         handler.addFilter(not_prefects)

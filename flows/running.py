@@ -12,6 +12,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from flows.extract import extract_v3c1
 from flows.logs import quiet_console
+from flows.temporary_server import temporary_server_url
 from pipeline.errors import InputError
 from pipeline.models.card import ZERO_SHOT
 from pipeline.paths import absolute
@@ -19,13 +20,6 @@ from pipeline.profiles import PROFILES
 from pipeline.progress import log
 from pipeline.reports import IndexSummary
 from pipeline.settings import IndexRequest
-
-TEMPORARY_SERVER: dict[Any, Any] = {
-    "api.url": None,
-    "server.ephemeral.enabled": True,
-    "server.ephemeral.startup_timeout_seconds": 300,  # the first start builds a database
-    "server.analytics_enabled": False,
-}
 
 
 def _parameters(request: IndexRequest, strict: bool) -> dict[str, Any]:
@@ -56,7 +50,8 @@ def run_now(request: IndexRequest, strict: bool) -> IndexSummary:
         log.warning(
             "The Prefect server at %s does not answer, so this run will not show there.", url
         )
-    with temporary_settings({} if has_server else TEMPORARY_SERVER), quiet_console():
+    settings: dict[Any, Any] = {} if has_server else {"api.url": temporary_server_url()}
+    with temporary_settings(settings), quiet_console():
         return extract_v3c1(**_parameters(request, strict))
 
 
