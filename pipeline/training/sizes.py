@@ -31,6 +31,6 @@ SIZES = {
             dropout=0.2,
             feature_dropout=0.3,
         ),
-        Schedule(rate=1e-3, epochs=12, halve_after=1, stop_after=3),
+        Schedule(rate=5e-4, epochs=6, halve_after=1, stop_after=2, decay=0.7),
     ),
 }
