@@ -1,7 +1,7 @@
 """Run the main job here and now, or serve it as a deployment."""
 
-import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from prefect import serve
@@ -55,8 +55,19 @@ def run_now(request: IndexRequest, strict: bool) -> IndexSummary:
         return extract_v3c1(**_parameters(request, strict))
 
 
+def _check_working_folder() -> None:
+    """Prefect puts it first on a run's path, where a module of the user's would hide ours."""
+    if Path.cwd().samefile(Path(__file__).parents[1]):
+        return
+    for package in ("flows", "pipeline", "extractors", "indexes"):
+        for module in (Path(f"{package}.py"), Path(package, "__init__.py")):
+            if module.exists():
+                raise InputError(f"{module} would hide shotseek's own: deploy from another folder.")
+
+
 def serve_deployments(request: IndexRequest, strict: bool) -> None:
     """Returns when interrupted."""
+    _check_working_folder()
     if not (url := get_current_settings().api.url):
         raise InputError(
             "Deploying needs a Prefect server: run `prefect server start`, "
@@ -70,7 +81,5 @@ def serve_deployments(request: IndexRequest, strict: bool) -> None:
         parameters=_parameters(request, strict),
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
-    # Keeps a `flows` or `pipeline` in the working folder from hiding ours in a run's process.
-    os.environ["PYTHONSAFEPATH"] = "1"
     log.info("Serving. Start a run with: prefect deployment run extract-v3c1/default")
     serve(deployment, limit=1, print_starting_message=False)

@@ -110,6 +110,18 @@ def test_half_precision_keeps_real_features(published_weights, name, device):
     )
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("name", ["swin", "slowfast"])
+def test_the_other_architectures_run_in_half_precision(weights, name, device):
+    runtime = choose_runtime(device) if device == "cuda" else replace(FP32, dtype=torch.bfloat16)
+    path, pixels = find_weights(BACKBONES[name], weights(name)), pictures(name)[:1]
+    if name == "slowfast":  # at full size, emulated bf16 takes minutes
+        pixels = pixels[:, :, ::7, ::7].contiguous()
+    half = Network(BACKBONES[name], path, runtime)(pixels.to(device)).cpu().float()
+    full = Network(BACKBONES[name], path, FP32)(pixels).float()
+    assert torch.cosine_similarity(half, full) > 0.99
+
+
 @pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
 def test_a_cpu_gets_bf16_only_if_it_has_it(monkeypatch, native, dtype):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)

@@ -79,7 +79,6 @@ def test_the_served_deployment_indexes_v3c_with_four_backbones_and_a_model(
     command = ["shotseek", "deploy", "V3C1", "--store", "store", "--profile", "vireo21"]
     command += ["--model", "model", "--weights", folder]
     log = tmp_path / "deploy.log"
-    (tmp_path / "flows.py").write_text("# the user's own, which must not hide ours")
     with running(command, log, cwd=tmp_path) as serving:
 
         def registered():
@@ -149,6 +148,14 @@ def test_deploying_without_a_server_gets_one_sentence(cli, weights, tmp_path, co
         result = cli("deploy", tmp_path / "in", *options)
     assert (result.code, result.err.count("\n")) == (1, 1)
     assert ("does not answer" if configured else "prefect server start") in result.err
+
+
+def test_deploying_beside_a_module_that_would_hide_ours_is_refused(weights, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_video(tmp_path / "in/a.mp4", 5)
+    (tmp_path / "flows.py").touch()
+    with pytest.raises(shotseek.InputError, match=r"flows\.py would hide shotseek's own"):
+        shotseek.deploy("in", "store", backbones="number", weights=weights())
 
 
 def test_telemetry_is_off_without_being_asked():
