@@ -1,0 +1,54 @@
+"""Peak memory of extraction on a video, and on one ten times as long.
+
+A stand-in of ResNet-50's width replaces the network, whose own memory is the same for both.
+"""
+
+import multiprocessing
+import resource
+import subprocess
+import tempfile
+from pathlib import Path
+
+import torch
+
+from extractors.backbones import loaders
+from pipeline.collections.collection import read_collection
+from pipeline.features import backbone_column
+from pipeline.machine import Machine
+from pipeline.stages.extract import extract_batch
+from pipeline.stages.plan import plan_batches
+from pipeline.store.store import Store
+
+MINUTES = (20, 200)
+
+
+class FirstPixels(torch.nn.Module):
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        return pictures[:, 0, :32, :64].flatten(1)
+
+
+def peak_megabytes(video: Path) -> float:
+    loaders.LOADERS["timm"] = lambda backbone, weights: FirstPixels()
+    store = Store.open_or_create(video.with_suffix(".store"))
+    videos = read_collection(video, "detect", None).videos
+    for batch in plan_batches(store, videos, [backbone_column("resnet50", None)], on_gpu=False):
+        assert not extract_batch(store, batch, Machine(device="cpu")).failed
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def main() -> None:
+    peaks = []
+    with tempfile.TemporaryDirectory() as folder:
+        for minutes in MINUTES:
+            video = Path(folder, f"{minutes}.mp4")
+            source = f"testsrc=size=160x90:rate=2:duration={60 * minutes}"
+            command = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", source, "-preset", "ultrafast"]
+            subprocess.run([*command, video], check=True)
+            with multiprocessing.get_context("spawn").Pool(1) as process:
+                peaks.append(process.apply(peak_megabytes, [video]))
+            print(f"{minutes} minutes: {peaks[-1]:.0f} MB")
+    print(f"ratio: {peaks[1] / peaks[0]:.2f}")
+
+
+if __name__ == "__main__":
+    main()
