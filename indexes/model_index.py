@@ -53,6 +53,12 @@ class ModelIndex:
         in_base = slots < base
         return [(in_base, slots[in_base]), (~in_base, slots[~in_base] - base)][: len(self._parts)]
 
+    def embedding(self, row: int) -> NDArray[np.float32] | None:
+        if row in self._absent:
+            return None
+        parts = zip(self._embeddings, self._places(np.array([row])), strict=True)
+        return next(part.vectors(slots)[0] for part, (_, slots) in parts if len(slots))
+
     def cosines_at(self, query: NDArray, rows: NDArray) -> NDArray[np.float32]:
         found = np.empty(len(rows), np.float32)
         for part, (has, slots) in zip(self._embeddings, self._places(rows), strict=True):

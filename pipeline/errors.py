@@ -16,6 +16,10 @@ class InputError(ShotseekError):
     """A path, file or option is not what it should be."""
 
 
+class NotFoundError(InputError):
+    """The store has no such shot or video, or the file that it came from is not there."""
+
+
 class StoreError(ShotseekError):
     """The store is missing, damaged, or lacks what was asked for."""
 

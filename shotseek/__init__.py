@@ -6,7 +6,14 @@ for hit in shotseek.open("store").search("a dog on a beach"):
 """
 
 from pipeline.diagnosis import Diagnosis
-from pipeline.errors import InputError, ModelError, ShotseekError, StoreError, VideosFailed
+from pipeline.errors import (
+    InputError,
+    ModelError,
+    NotFoundError,
+    ShotseekError,
+    StoreError,
+    VideosFailed,
+)
 from pipeline.evaluation.results import Comparison, Evaluation
 from pipeline.reports import (
     Cleanup,
@@ -19,7 +26,17 @@ from pipeline.reports import (
     TrainingResult,
     Verification,
 )
-from pipeline.search.results import Concept, Concepts, ConceptScore, Hit, ModelUse, Results
+from pipeline.search.results import (
+    Concept,
+    Concepts,
+    ConceptScore,
+    Export,
+    Hit,
+    ModelInfo,
+    ModelUse,
+    Results,
+    VideoInfo,
+)
 from shotseek.building import deploy, import_features, index, plan, train
 from shotseek.evaluating import evaluate
 from shotseek.listing import concept_bank
@@ -34,6 +51,7 @@ __all__ = [
     "Concepts",
     "Diagnosis",
     "Evaluation",
+    "Export",
     "Fault",
     "Hit",
     "ImportSummary",
@@ -41,7 +59,9 @@ __all__ = [
     "IndexSummary",
     "InputError",
     "ModelError",
+    "ModelInfo",
     "ModelUse",
+    "NotFoundError",
     "OpenStore",
     "Problem",
     "Results",
@@ -50,6 +70,7 @@ __all__ = [
     "StoreError",
     "TrainingResult",
     "Verification",
+    "VideoInfo",
     "VideosFailed",
     "concept_bank",
     "deploy",

@@ -6,6 +6,7 @@ from typing import get_args
 
 from pipeline.choices import Decoder, Mode, Recipe, Rows, ShotMode, SizeName
 from pipeline.evaluation.results import Measure
+from pipeline.exporting.formats import ExportFormat
 from pipeline.search.presets import PRESETS
 from pipeline.search.submission import Novelty, RunClass, Task, TrainingType
 from pipeline.search.trec import RUN_LENGTH, RunFormat
@@ -32,9 +33,12 @@ def build_parser() -> ArgumentParser:
     _json(index)
 
     search = command("search", "Find the shots that fit a sentence.")
-    search.add_argument("query", metavar="QUERY", nargs="+")
-    _searching(search, k=10)
+    _finding(search)
     _json(search)
+
+    _exporting(
+        command("export", "Write hits or picked shots as a table, timeline, clips or sheet.")
+    )
 
     _running(command("run", "Answer a file of topics with a TREC run or NIST's XML."))
     _evaluating(command("eval", "Score a run against judgments, or compare two runs."))
@@ -124,6 +128,45 @@ def _searching(parser: ArgumentParser, k: int) -> None:
     _many(parser, "--folder", "PATH", "only shots from this folder of the source; may be repeated")
     parser.add_argument("--exact", action="store_true", help="scan every shot's whole embedding")
     _machine(parser)
+
+
+def _finding(parser: ArgumentParser) -> None:
+    parser.add_argument("query", metavar="QUERY", nargs="*")
+    _searching(parser, k=10)
+    # A flag that is not given is not passed on, so the defaults have one home.
+    group = parser.add_argument_group("refining", argument_default=SUPPRESS)
+    group.add_argument("--like", metavar="SHOT", help="find shots that look like this one")
+    group.add_argument("--picture", metavar="FILE", help="find shots that look like this picture")
+    for flag, dest, metavar, text in (
+        ("--add", "add", "CONCEPT", "put this into the query"),
+        ("--drop", "drop", "CONCEPT", "take this out of the query"),
+        ("--negate", "negate", "CONCEPT", "count this against a shot"),
+        ("--video", "videos", "ID", "only shots of this video"),
+    ):
+        text += "; may be repeated"
+        group.add_argument(flag, dest=dest, metavar=metavar, action="append", help=text)
+    group.add_argument("--then", metavar="QUERY", help="what a later shot of the video shows")
+    group.add_argument(
+        "--within", type=float, metavar="SECONDS", help="how soon that starts (default: 10)"
+    )
+    group.add_argument("--per-video", type=int, metavar="N", help="group by video, N shots of each")
+    group.add_argument("--offset", type=int, metavar="N", help="pass over the best N")
+
+
+def _exporting(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", metavar="PATH", required=True, help="a file, or a folder for clips"
+    )
+    parser.add_argument(
+        "--format", type=str.lower, choices=get_args(ExportFormat), help="default: told from --out"
+    )
+    _many(parser, "--shot", "ID", "export this shot, in place of a search; may be repeated")
+    parser.add_argument("--picks", metavar="FILE", help="or these: JSON, CSV, a run, an id a line")
+    parser.add_argument("--topic", default="1", help="a TREC run's first column (default: 1)")
+    parser.add_argument("--tag", default="shotseek", help="a TREC run's last column")
+    parser.add_argument("--overwrite", action="store_true", help="replace files of the same name")
+    _finding(parser)
+    _json(parser)
 
 
 def _running(parser: ArgumentParser) -> None:

@@ -7,11 +7,13 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import shotseek
 from pipeline.diagnosis import diagnosis_lines
 from pipeline.errors import as_shotseek_errors
+from pipeline.exporting.formats import format_for
 from shotseek import printing
 from shotseek.arguments import build_parser
 
@@ -37,17 +39,48 @@ def _index(show: Show, dry_run: bool, strict: bool, **options: Any) -> None:
         raise
 
 
-def _search(
-    show: Show, query: list[str], store: str, weights: str, device: str, **options: Any
-) -> None:
-    results = shotseek.open(store, weights=weights, device=device).search(
-        " ".join(query), **options
-    )
+def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shotseek.Results:
+    if not (query or options.keys() & {"like", "picture", "add"}):
+        raise shotseek.InputError("Say what to search for: a QUERY, --like or --picture.")
+    if "within" in options and "then" not in options:
+        raise shotseek.InputError("--within is for a search with --then.")
+    results = opened.search(" ".join(query), **options)
+    if results.rewritten:
+        print(f"Searched for: {results.rewritten}", file=sys.stderr)
     for note in results.notes:
         print(note, file=sys.stderr)
     if results.unknown_words:
         print(f"Not among the concepts: {', '.join(results.unknown_words)}.", file=sys.stderr)
-    show(results, printing.results_lines)
+    if not results:
+        print("No shot is left to list.", file=sys.stderr)
+    return results
+
+
+def _search(show: Show, store: str, weights: str, device: str, **options: Any) -> None:
+    results = _found(shotseek.open(store, weights=weights, device=device), **options)
+    show(results, partial(printing.results_lines, offset=options.get("offset", 0)))
+
+
+def _export(
+    show: Show,
+    store: str,
+    weights: str,
+    device: str,
+    shots: list[str],
+    picks: str | None,
+    **options: Any,
+) -> None:
+    how = {name: options.pop(name) for name in ("out", "format", "topic", "tag", "overwrite")}
+    format_for(Path(how["out"]), how["format"])  # before a slow search
+    opened = shotseek.open(store, weights=weights, device=device)
+    chosen: Iterable[shotseek.Hit | str]
+    if not shots and picks is None:
+        chosen = _found(opened, **options)
+    elif any(value for name, value in options.items() if name != "k"):
+        raise shotseek.InputError("Export a search, or --shot and --picks, but not both.")
+    else:
+        chosen = [*shots, *(() if picks is None else opened.picks(picks))]
+    show(opened.export(chosen, **how), printing.export_lines)
 
 
 def _run(show: Show, store: str, weights: str, device: str, **options: Any) -> None:
@@ -117,6 +150,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "demo": _demo,
     "index": _index,
     "search": _search,
+    "export": _export,
     "run": _run,
     "eval": _eval,
     "concepts": _concepts,

@@ -1,17 +1,19 @@
 """Search a store."""
 
 import time
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, TypedDict, Unpack, get_args
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
 
 from pipeline.choices import Mode, check_choice
 from pipeline.errors import InputError, as_shotseek_errors
+from pipeline.exporting.formats import ExportFormat, format_for
 from pipeline.machine import Machine, weights_folder
 from pipeline.paths import PathLike, absolute, listed
 from pipeline.reports import Status
 from pipeline.search.presets import preset_named
-from pipeline.search.results import Concepts, Results
+from pipeline.search.results import Concepts, Export, Hit, ModelInfo, Results, VideoInfo
 from pipeline.search.submission import (
     Novelty,
     RunAttributes,
@@ -33,8 +35,12 @@ from pipeline.search.trec import (
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from pipeline.exporting.sources import Sources
     from pipeline.search.searcher import Searcher
+    from pipeline.search.shots import Shots
     from pipeline.store.generation import Generation
+
+Part = TypeVar("Part")
 
 
 class XmlOptions(TypedDict, total=False):
@@ -68,9 +74,10 @@ def _run_attributes(given: XmlOptions, tag: str, manual: bool, preset: str | Non
 
 
 class OpenStore:
-    """All its searches see the generation that the first one saw. Open again for a newer one.
+    """All its calls see the generation that the first one saw. Open again for a newer one.
 
     That generation stays on disk until this is closed, or nothing refers to it.
+    Threads may share it.
     """
 
     def __init__(self, path: PathLike, weights: PathLike | None, device: str) -> None:
@@ -78,11 +85,14 @@ class OpenStore:
 
         self._store = Store(absolute(path))
         self._weights, self._device = weights, device
+        self._parts: dict[str, Any] = {}
+        self._lock = RLock()  # over those, and over the store's place in its log
 
     def close(self) -> None:
         """A later search starts afresh, on the latest generation."""
-        vars(self).pop("_searcher", None)
-        if generation := vars(self).pop("_generation", None):
+        with self._lock:
+            parts, self._parts = self._parts, {}
+        if generation := parts.get("generation"):
             generation.pin.close()
 
     def __enter__(self) -> "OpenStore":
@@ -91,31 +101,65 @@ class OpenStore:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @cached_property
+    def _once(self, name: str, make: Callable[[], Part]) -> Part:
+        with self._lock:
+            if name not in self._parts:
+                self._parts[name] = make()
+            return self._parts[name]
+
+    @property
     def _generation(self) -> "Generation":
         from pipeline.store.generation import current_generation
 
-        return current_generation(self._store)
+        return self._once("generation", lambda: current_generation(self._store))
 
-    @cached_property
+    @property
+    def _shots(self) -> "Shots":
+        from pipeline.search.shots import Shots
+
+        return self._once("shots", lambda: Shots(self._generation))
+
+    @property
+    def _sources(self) -> "Sources":
+        from pipeline.exporting.sources import Sources
+
+        return self._once("sources", lambda: Sources(self._shots))
+
+    @property
     def _searcher(self) -> "Searcher":
         from pipeline.search.searcher import Searcher
 
-        remembered = (self._store.latest("settings") or {}).get("weights")
-        machine = Machine(weights_folder(self._weights, remembered), self._device)
-        return Searcher(self._generation, machine)
+        def make() -> Searcher:
+            remembered = (self._store.latest("settings") or {}).get("weights")
+            machine = Machine(weights_folder(self._weights, remembered), self._device)
+            return Searcher(self._generation, machine, self._shots)
+
+        return self._once("searcher", make)
+
+    @property
+    @as_shotseek_errors()
+    def generation(self) -> int:
+        """The number of the one that this sees."""
+        return self._generation.number
+
+    @as_shotseek_errors()
+    def is_latest(self) -> bool:
+        """False once a newer generation is published. It reads only what is new in the log."""
+        with self._lock:
+            return self.generation == self._store.latest("generation")["number"]
 
     @as_shotseek_errors()
     def status(self) -> Status:
         """Of the latest generation."""
         from pipeline.status import store_status
 
-        return store_status(self._store)
+        with self._lock:
+            return store_status(self._store)
 
     @as_shotseek_errors()
     def search(
         self,
-        query: str,
+        query: str = "",
         k: int = 10,
         *,
         mode: Mode | None = None,
@@ -124,17 +168,112 @@ class OpenStore:
         preset: str | None = None,
         folders: PathLike | Sequence[PathLike] = (),
         exact: bool = False,
+        videos: str | Sequence[str] = (),
+        like: str | None = None,
+        picture: PathLike | bytes | None = None,
+        then: str | None = None,
+        within: float = 10.0,
+        per_video: int | None = None,
+        add: str | Sequence[str] = (),
+        drop: str | Sequence[str] = (),
+        negate: str | Sequence[str] = (),
+        offset: int = 0,
     ) -> Results:
-        """The best `k` shots. What is not given is the store's or each model's default.
+        """The best `k` shots after `offset`. What is not given is the store's or a model's default.
 
-        `models` may map names to weights.
+        `models` may map names to weights. A shot's id in `like`, or a `picture`, is searched for
+        alone or beside the query. `then` is a query for a shot that starts `within` some seconds
+        after the first ends. `per_video` groups the hits by video, and keeps so many of each.
+        `add`, `drop` and `negate` rewrite the query with the names of concepts.
         """
-        from pipeline.search.searcher import System
+        from pipeline.search.editing import Edits
+        from pipeline.search.request import Refinement, System
 
         named = models if isinstance(models, Mapping) else listed(models)
-        return self._searcher.search(
-            query, k, System(named, mode, theta, preset, exact), listed(folders)
+        system = System(named, mode, theta, preset, exact)
+        refined = Refinement(
+            like=like,
+            picture=picture if picture is None or isinstance(picture, bytes) else absolute(picture),
+            edits=Edits(listed(add), listed(drop), listed(negate)),
+            then=then,
+            within=within,
+            videos=listed(videos),
+            per_video=per_video,
+            offset=offset,
         )
+        return self._searcher.search(query, k, system, listed(folders), refined)
+
+    @as_shotseek_errors()
+    def shot(self, id: str) -> Hit:
+        """With a score of 0."""
+        return self._shots.hit(self._shots.row(id))
+
+    @as_shotseek_errors()
+    def neighbours(self, id: str, count: int = 5) -> list[Hit]:
+        """The shot with up to `count` of its video on either side, in time order."""
+        return self._shots.neighbours(id, count)
+
+    @as_shotseek_errors()
+    def thumbnail(self, id: str) -> bytes:
+        """A JPEG from the store. `NotFoundError` also for an imported shot that has none."""
+        return self._shots.thumbnail(id)
+
+    @as_shotseek_errors()
+    def videos(self, prefix: str = "", limit: int = 20) -> list[VideoInfo]:
+        """Those in which a part of the id, or a word of the title, starts so, in any case."""
+        return self._shots.videos(prefix, limit)
+
+    @as_shotseek_errors()
+    def folders(self) -> list[str]:
+        """Every folder under the source that has a video in it or below it."""
+        return self._shots.folders()
+
+    @as_shotseek_errors()
+    def models(self) -> list[ModelInfo]:
+        from pipeline.search.models import describe_models
+
+        return list(self._once("models", lambda: describe_models(self._generation)))
+
+    @as_shotseek_errors()
+    def suggest(self, text: str, limit: int = 10, models: str | Sequence[str] = ()) -> list[str]:
+        """The names of concepts that complete the text, or that hold it."""
+        from pipeline.search.listing import suggest_concepts
+
+        return suggest_concepts(self._searcher, text, limit, listed(models))
+
+    @as_shotseek_errors()
+    def preview(self, id: str) -> Path:
+        """A small H.264 MP4 of the shot, from a cache. `NotFoundError` if its video is gone."""
+        from pipeline.exporting.previews import preview
+
+        return preview(self._sources, id)
+
+    @as_shotseek_errors()
+    def picks(self, file: PathLike) -> list[Hit]:
+        """The shots in saved JSON, an exported table or run, or a file with an id a line."""
+        from pipeline.exporting.picks import read_picks
+
+        return [self.shot(id) for id in read_picks(absolute(file), self._shots)]
+
+    @as_shotseek_errors()
+    def export(
+        self,
+        shots: str | Iterable[Hit | str],
+        out: PathLike,
+        format: ExportFormat | None = None,
+        *,
+        topic: str = "1",
+        tag: str = "shotseek",
+        overwrite: bool = False,
+    ) -> Export:
+        """Write hits or shots' ids to a file, or as clips to a folder. The name tells the format.
+
+        `topic` and `tag` are a TREC run's first and last columns.
+        """
+        from pipeline.exporting.export import export
+
+        picks, path = [shots] if isinstance(shots, str) else shots, absolute(out)
+        return export(self._sources, picks, path, format_for(path, format), topic, tag, overwrite)
 
     @as_shotseek_errors()
     def run(

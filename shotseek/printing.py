@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
+from pathlib import Path
 from statistics import fmean
 
 from pipeline.evaluation.results import Comparison, Evaluation
@@ -17,17 +18,11 @@ from pipeline.reports import (
     TrainingResult,
     Verification,
 )
-from pipeline.search.results import Concepts, Hit, Results
+from pipeline.search.results import Concepts, Export, Hit, Results, clock
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def clock(seconds: float) -> str:
-    minutes, hundredths = divmod(round(seconds * 100), 6000)
-    hours, minutes = divmod(minutes, 60)
-    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{hundredths / 100:05.2f}"
 
 
 def size(count: float) -> str:
@@ -42,21 +37,22 @@ def _problems(label: str, problems: list[Problem]) -> Iterator[str]:
     return (f"{label}: {problem.video}: {problem.reason}" for problem in problems)
 
 
-def results_lines(results: Results) -> Iterator[str]:
-    width = max(len(hit.shot) for hit in results)
-    for rank, hit in enumerate(results, start=1):
-        span = (
-            "" if hit.start is None or hit.end is None else f"{clock(hit.start)}-{clock(hit.end)}"
-        )
-        cells = (
-            f"{rank:3}",
-            f"{hit.score:.3f}",
-            hit.shot.ljust(width),
-            span,
-            hit.title or hit.path,
-            _explanation(hit),
-        )
+def results_lines(results: Results, offset: int = 0) -> Iterator[str]:
+    shown = [
+        (f"{rank:3}  {hit.score:.3f}" if each is hit else "then".rjust(10), each)
+        for rank, hit in enumerate(results, start=offset + 1)
+        for each in (hit, hit.then)
+        if each
+    ]
+    width = max((len(hit.shot) for _, hit in shown), default=0)
+    for label, hit in shown:
+        cells = (label, hit.shot.ljust(width), hit.span, hit.title or hit.path, _explanation(hit))
         yield "  ".join(filter(None, cells))
+
+
+def export_lines(export: Export) -> Iterator[str]:
+    where = Path(export.files[0]).parent if export.format == "clips" else export.files[0]
+    yield f"Exported {counted(export.shots, 'shot')} to {where}."
 
 
 def _explanation(hit: Hit) -> str:

@@ -43,6 +43,12 @@ class ConceptBank:
         rest = (word for place, word in enumerate(typed) if place not in known)
         return list(dict.fromkeys(word for word in rest if lemma(word) not in STOP_WORDS))
 
+    def places_in(self, text: str) -> set[int]:
+        """Which of the text's words belong to a concept that it holds."""
+        return {
+            place for start, end, _ in self._matches(words(text)) for place in range(start, end)
+        }
+
     def find(self, name: str) -> int | None:
         """The concept that has this name, in any inflection."""
         typed = words(name)

@@ -10,6 +10,7 @@ from typing import Any
 from pipeline.choices import Mode
 from pipeline.digests import fingerprint
 from pipeline.errors import ModelError
+from pipeline.features import is_extractable
 from pipeline.store.columns import ColumnSpec
 
 FORMAT = 1
@@ -42,6 +43,11 @@ class Card:
             ColumnSpec("embeddings", "model", self.dim, "float16", {"model": model}),
             ColumnSpec("concepts", "model", 2, "float32", {"model": model}),
         )
+
+    @property
+    def takes_pictures(self) -> bool:
+        """Features that were imported under a name of their own cannot be made here."""
+        return all(map(is_extractable, self.inputs))
 
     def save(self, folder: Path) -> None:
         (folder / CARD).write_text(json.dumps(asdict(self), indent=1))

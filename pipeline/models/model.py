@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from numpy.typing import NDArray
 
+from extractors.frames import Picture
 from pipeline.concepts.bank import ConceptBank
 from pipeline.machine import Machine
 from pipeline.models.card import Card
+from pipeline.models.stills import Stills
 from pipeline.store.reading import Ragged
 
 CONCEPT_THRESHOLD = 0.5  # a probability at or below this counts as 0
@@ -28,6 +31,14 @@ class Model(ABC):
     @abstractmethod
     def embed_texts(self, texts: Sequence[str]) -> NDArray:
         """Unit vectors."""
+
+    @cached_property
+    def _stills(self) -> list[Stills]:
+        return [Stills(column, self.machine) for column in self.card.inputs]
+
+    def embed_picture(self, picture: Picture) -> NDArray:
+        """A unit vector, if the card `takes_pictures`."""
+        return self.embed_shots([stills.features(picture) for stills in self._stills])[0][0]
 
     def understands(self, text: str) -> bool:
         """False if it would embed the text as it does any other that it has no word of."""

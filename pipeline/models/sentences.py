@@ -10,15 +10,11 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.backbones.catalogue import BACKBONES
 from extractors.backbones.siglip import SentenceEncoder
-from extractors.backbones.weights import find_weights
 from extractors.runtime import choose_runtime
 from pipeline.digests import cache_folder
-from pipeline.errors import ModelError
-from pipeline.features import backbone_column
 from pipeline.machine import Machine
-from pipeline.models.card import describe_mismatch
+from pipeline.models.stills import checked_weights
 from pipeline.progress import Progress
 from pipeline.store.columns import ColumnSpec
 
@@ -37,19 +33,13 @@ class Sentences:
         self._cache = cache_folder() / f"sentences-{column.id}.sqlite"
 
     def check_weights(self) -> None:
-        at_hand = backbone_column(BACKBONE, self._machine.weights)
-        if at_hand != self._column:
-            raise ModelError(
-                "The SigLIP 2 weights at hand did not make these features: "
-                f"{describe_mismatch(self._column, [at_hand])}."
-            )
+        checked_weights(self._column, self._machine)
 
     @cached_property
     def _tower(self) -> SentenceEncoder:
-        self.check_weights()
+        weights = checked_weights(self._column, self._machine)
         key = (self._column.id, self._machine.device)
         if (tower := _towers.get(key)) is None:
-            weights = find_weights(BACKBONES[BACKBONE], self._machine.weights)
             tower = _towers[key] = SentenceEncoder(weights, choose_runtime(self._machine.device))
         return tower
 

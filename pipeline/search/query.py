@@ -45,9 +45,11 @@ def parse(query: str) -> Query:
     return text
 
 
-def check_k(k: int, least: int = 1) -> None:
-    if not least <= k <= MOST_HITS:
-        raise InputError(f"k should be {least} or more and at most {MOST_HITS:,}, not {k:,}.")
+def check_count(name: str, count: int, least: int = 1) -> None:
+    if not least <= count <= MOST_HITS:
+        raise InputError(
+            f"{name} should be {least} or more and at most {MOST_HITS:,}, not {count:,}."
+        )
 
 
 def check_queries(topics: Mapping[str, str]) -> None:
@@ -66,6 +68,13 @@ def sentences(query: Query | None, negated: bool = False) -> Iterator[tuple[str,
     elif query:
         yield from sentences(query.left, negated)
         yield from sentences(query.right, negated != (query.operator == "NOT"))
+
+
+def written(query: Query | None, nested: bool = False) -> str:
+    if not isinstance(query, Operation):
+        return query or ""
+    text = f"{written(query.left, True)} {query.operator} {written(query.right, True)}".lstrip()
+    return f"({text})" if nested else text
 
 
 def combine(query: Query, score: Callable[[str], NDArray]) -> NDArray:

@@ -4,6 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 
+def clock(seconds: float) -> str:
+    minutes, hundredths = divmod(round(seconds * 100), 6000)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{hundredths / 100:05.2f}"
+
+
 @dataclass(frozen=True)
 class ConceptScore:
     """One of the query's concepts, in one shot."""
@@ -24,6 +30,40 @@ class Hit:
     path: str | None
     title: str | None
     concepts: tuple[ConceptScore, ...] = ()
+    then: "Hit | None" = None  # the later shot, in a search for one thing and then another
+
+    @property
+    def span(self) -> str:
+        """As people read it."""
+        if self.start is None or self.end is None:
+            return ""
+        return f"{clock(self.start)}-{clock(self.end)}"
+
+
+@dataclass(frozen=True)
+class Export:
+    format: str
+    shots: int
+    files: list[str]
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    id: str
+    path: str | None
+    title: str | None
+    shots: int
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    recipe: str
+    mode: str  # its default, like theta
+    theta: float
+    concepts: int
+    default: bool  # it is used when a search names no model
+    pictures: bool  # it can search by picture
 
 
 @dataclass(frozen=True)
@@ -47,6 +87,9 @@ class Results:
     models: list[ModelUse]
     hits: list[Hit]  # best first
     unknown_words: list[str]  # the query's words that no model's concept bank has
+    rewritten: str | None = (
+        None  # the query as searched, if concepts were added, dropped or negated
+    )
 
     @property
     def notes(self) -> list[str]:

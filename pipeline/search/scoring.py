@@ -1,13 +1,20 @@
 """One model's scores for a sentence, over a generation's shots."""
 
 from collections.abc import Mapping
+from threading import Lock
 
+from numpy.typing import NDArray
+
+from extractors.frames import Picture
 from indexes.fusion import Signal
 from indexes.model_index import ModelIndex
 from pipeline.choices import Mode
 from pipeline.models.model import Model
 
 Terms = list[tuple[float, Signal]]  # each signal's weight in a sum
+
+# A network loads when first used and then takes every core, so threads take turns. Scans need not.
+_TEXT_TURN, _PICTURE_TURN = Lock(), Lock()
 
 
 class Scorer:
@@ -25,7 +32,16 @@ class Scorer:
     def terms(self, text: str, weights: Mapping[int, float], theta: float, exact: bool) -> Terms:
         terms = []
         if theta < 1:
-            terms.append((1 - theta, self.index.cosines(self.model.embed_texts([text])[0], exact)))
+            with _TEXT_TURN:
+                [vector] = self.model.embed_texts([text])
+            terms.append((1 - theta, self.index.cosines(vector, exact)))
         if theta > 0:
             terms.append((theta, Signal.of(self.index.concept_scores(weights))))
         return terms
+
+    def example_vector(self, example: int | Picture) -> NDArray | None:
+        """The embedding of a row or of a picture, if this model can give one."""
+        if isinstance(example, int):
+            return self.index.embedding(example)
+        with _PICTURE_TURN:
+            return self.model.embed_picture(example) if self.model.card.takes_pictures else None

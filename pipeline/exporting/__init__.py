@@ -1,0 +1,1 @@
+"""Shots as files: tables, timelines, contact sheets, clips and previews."""

@@ -1,0 +1,129 @@
+"""Cut a shot into an MP4. Our decoder picks the frames; ffmpeg encodes them and adds the sound."""
+
+import itertools
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Timer
+
+import ffmpeg
+
+from extractors.decoders.containers import SAFE
+from extractors.errors import DecodeError
+from extractors.frames import Picture, Span
+from pipeline.errors import ShotseekError
+from pipeline.exporting.footage import Footage
+
+# ffmpeg is given this long, and more for each frame and for each second of sound to pass over.
+PATIENCE_SECONDS, SECONDS_A_MEGAPIXEL, SECONDS_A_SECOND = 60.0, 1.0, 0.2
+BT709 = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709"}
+
+
+@dataclass(frozen=True)
+class Quality:
+    crf: int
+    preset: str
+    short_side: int | None = None  # at most
+    channels: int | None = None
+
+
+FULL = Quality(crf=16, preset="fast")
+
+
+def find_ffmpeg() -> str:
+    if not (program := shutil.which("ffmpeg")):
+        raise ShotseekError("Cutting video needs the program ffmpeg, which is not on the PATH.")
+    return program
+
+
+def cut(footage: Footage, span: Span, out: Path, quality: Quality) -> None:
+    if footage.can_seek(span):
+        with suppress(DecodeError):
+            return _cut(footage, span, out, quality, seek=True)
+    _cut(footage, span, out, quality, seek=False)
+
+
+def _cut(footage: Footage, span: Span, out: Path, quality: Quality, seek: bool) -> None:
+    program, frames = find_ffmpeg(), footage.frames(span, seek)
+    size = footage.size(first := next(frames))
+    scale = min(1, (quality.short_side or min(size)) / max(1, min(size)))
+    width, height = (max(2, round(side * scale)) for side in size)
+    count = footage.frame_count(span)
+    streams = [_picture(footage, width, height)]
+    if footage.sound is not None:
+        streams.append(_sound(footage, span.start, count / float(footage.rate), seek))
+    output = ffmpeg.output(
+        *streams,
+        f"file:{out.absolute()}",  # so that no name is taken for an option or a protocol
+        format="mp4",
+        vcodec="libx264",
+        crf=quality.crf,
+        preset=quality.preset,
+        acodec="aac",
+        movflags="+faststart",
+        map_metadata=-1,
+        map_chapters=-1,
+        **BT709 | ({"ac": quality.channels} if quality.channels else {}),
+    )
+    command = output.compile([program, "-nostdin", "-loglevel", "error"], overwrite_output=True)
+    seconds = PATIENCE_SECONDS + SECONDS_A_SECOND * span.end
+    seconds += SECONDS_A_MEGAPIXEL * count * width * height / 1e6
+    pictures = (frame.render(width, height) for frame in itertools.chain([first], frames))
+    if problem := _run(command, pictures, seconds):
+        raise ShotseekError(f"ffmpeg could not cut {footage.path}: {problem}")
+
+
+def _picture(footage: Footage, width: int, height: int) -> ffmpeg.Stream:
+    frames = ffmpeg.input(
+        "pipe:", format="rawvideo", pix_fmt="rgb24", s=f"{width}x{height}", framerate=footage.rate
+    )
+    return (
+        frames.filter("crop", width // 2 * 2, height // 2 * 2, 0, 0)  # as 4:2:0 needs
+        .filter("scale", out_color_matrix="bt709", flags="accurate_rnd+full_chroma_inp")
+        .filter("format", "yuv420p")
+        .filter("setsar", 1)
+    )
+
+
+def _sound(footage: Footage, start: float, seconds: float, seek: bool) -> ffmpeg.Stream:
+    """As long as the picture, with silence where the file has none."""
+    lead = min(start, 1.0)  # a decoder needs a run-up
+    skip = {"seek_timestamp": 1, "ss": f"{footage.origin + start - lead:.6f}"} if seek else {}
+    sound = ffmpeg.input(f"file:{footage.path.absolute()}", **SAFE, **skip)[f"a:{footage.sound}"]
+    shift = f"{lead:.6f}/TB" if seek else f"STARTPTS-({start + footage.sound_lead:.6f})/TB"
+    return (
+        sound.filter("asetpts", f"PTS-{shift}")
+        .filter("atrim", start=0)
+        .filter("aresample", 48000, first_pts=0, min_hard_comp=0.01, **{"async": 1})
+        .filter("apad")
+        .filter("atrim", end=f"{seconds:.6f}")
+    )
+
+
+def _run(command: list[str], pictures: Iterable[Picture], seconds: float) -> str | None:
+    """What went wrong, if anything did. Complaints go to a file, since a full pipe would block."""
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
+        assert process.stdin
+        deadline = time.monotonic() + seconds
+        (timer := Timer(seconds, process.kill)).start()
+        try:
+            with suppress(BrokenPipeError), process.stdin as pipe:  # its exit code tells why
+                pipe.writelines(picture.data for picture in pictures)
+            process.wait()
+        finally:
+            timer.cancel()
+            process.kill()
+            process.wait()
+        if not process.returncode:
+            return None
+        log.seek(max(0, log.seek(0, 2) - 2000))
+        said = "; ".join(log.read().decode(errors="replace").strip().splitlines()[-3:])
+    if time.monotonic() >= deadline:
+        return f"it took over {seconds:.0f} s."
+    return said or f"it ended with code {process.returncode}."

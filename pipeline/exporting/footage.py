@@ -1,0 +1,122 @@
+"""A video file as the indexer saw it. FFmpeg's own program counts time differently in odd files."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+
+from extractors.decoders import containers
+from extractors.decoders.pyav import DEFAULT_RATE, PyAVReader
+from extractors.decoders.rendering import Renderer, is_on_its_side
+from extractors.errors import DecodeError
+from extractors.frames import Frame, Span
+from pipeline.errors import InputError
+
+# In other formats seeking can give wrong frames with no error, so they are read from the start.
+INDEXED_FORMATS = ("mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm")
+LEAD_SECONDS = 0.5  # an index lists frames by when they are decoded, which is before they are shown
+MOST_RATE = 240  # a higher one is only the tick of the file's clock
+
+
+class _Player:
+    """Tells the frame on screen at rising times."""
+
+    def __init__(self, frames: Generator[Frame, None, None]) -> None:
+        self.close, self._frames = frames.close, frames
+        self.shown, self._next = next(frames), next(frames, None)
+
+    def at(self, time: float) -> Frame:
+        while self._next is not None and self._next.time <= time:
+            self.shown, self._next = self._next, next(self._frames, None)
+        return self.shown
+
+
+class Footage:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._player: _Player | None = None
+        with containers.open_video(path) as (container, stream):
+            rates = (stream.guessed_rate, stream.average_rate, Fraction(DEFAULT_RATE))
+            self.rate = next(rate for rate in rates if rate and rate <= MOST_RATE)
+            self._size = stream.width, stream.height
+            self._is_wide = stream.width * (stream.sample_aspect_ratio or 1) >= stream.height
+            self.seconds = containers.recorded_seconds(container, stream)  # 0 if not known
+            tags = [container.metadata, *(each.metadata for each in container.streams)]
+            self.timecode = next(
+                (text for each in tags for key, text in each.items() if key.lower() == "timecode"),
+                None,
+            )
+            # When the first frame is shown, by the file's own clock.
+            self.origin = float((stream.start_time or 0) * (stream.time_base or 0))
+            self._is_indexed = False
+            if container.format.name in INDEXED_FORMATS:
+                with suppress(Exception):  # a file that starts badly is read with more care
+                    self.origin = float(next(container.decode(stream)).time)
+                    self._is_indexed = True
+            # The first sound that can be played: its number, and how late the picture starts.
+            self.sound: int | None = None
+            self.sound_lead = 0.0
+            for number, sound in enumerate(container.streams.audio):
+                if sound.codec_context and sound.codec_context.sample_rate:
+                    self.sound = number
+                    start = (sound.start_time or 0) * (sound.time_base or 0)
+                    self.sound_lead = self.origin - float(start)
+                    break
+
+    def close(self) -> None:
+        if self._player:
+            self._player.close()
+
+    def frame_count(self, span: Span) -> int:
+        return max(1, round((span.end - span.start) * self.rate))
+
+    def size(self, frame: Frame) -> tuple[int, int]:
+        """As shown: upright, and with square pixels."""
+        height = self._size[1] if (frame.aspect >= 1) == self._is_wide else self._size[0]
+        return round(height * frame.aspect), height
+
+    def can_seek(self, span: Span) -> bool:
+        """Past the length in its header, a file may be several that were joined."""
+        return self._is_indexed and span.end <= self.seconds + LEAD_SECONDS
+
+    def frames(self, span: Span, seek: bool) -> Iterator[Frame]:
+        """At the video's rate. Without `seek`, spans in rising order share one pass."""
+        count = self.frame_count(span)
+        step = (span.end - span.start) / count
+        if seek and span.start > LEAD_SECONDS:
+            self.close()
+            self._player, player = None, _Player(self._from(span.start))
+            with closing(player):
+                yield from (player.at(span.start + (n + 0.5) * step) for n in range(count))
+            return
+        if not self._player or self._player.shown.time > span.start:
+            self.close()
+            self._player = _Player(frame for frame in PyAVReader(self.path))
+        yield from (self._player.at(span.start + (n + 0.5) * step) for n in range(count))
+
+    def _from(self, start: float) -> Generator[Frame, None, None]:
+        """Raises `DecodeError` at any sign that reading from the start would give other frames."""
+        render, last = Renderer().render, None
+        with containers.open_video(self.path) as (container, stream):
+            stream.thread_type = "AUTO"
+            target = (self.origin + start - LEAD_SECONDS) / (stream.time_base or 1)
+            container.seek(int(target), stream=stream)
+            for frame in container.decode(stream):
+                time = frame.time - self.origin
+                if not ((frame.key_frame and time <= start) if last is None else time > last):
+                    raise DecodeError("cannot be sought")
+                aspect = frame.width / frame.height * float(stream.sample_aspect_ratio or 1)
+                aspect = 1 / aspect if is_on_its_side(frame) else aspect
+                yield Frame(last := time, 1 / float(self.rate), aspect, partial(render, frame))
+            if last is None:
+                raise DecodeError("cannot be sought")
+
+
+@contextmanager
+def open_footage(path: Path) -> Iterator[Footage]:
+    try:
+        with closing(Footage(path)) as footage:
+            yield footage
+    except DecodeError as error:
+        raise InputError(f"{path} {error}.") from error

@@ -1,0 +1,31 @@
+"""What can be exported, and how a name tells which."""
+
+from pathlib import Path
+from typing import Literal, get_args
+
+from pipeline.choices import check_choice
+from pipeline.errors import InputError
+
+ExportFormat = Literal["csv", "json", "trec", "otio", "clips", "sheet"]
+
+SUFFIXES: dict[str, ExportFormat] = {
+    ".csv": "csv",
+    ".json": "json",
+    ".trec": "trec",
+    ".run": "trec",
+    ".otio": "otio",
+    ".jpg": "sheet",
+    ".jpeg": "sheet",
+    ".png": "sheet",
+    "": "clips",
+}
+
+
+def format_for(out: Path, given: ExportFormat | None) -> ExportFormat:
+    if not (format := given or SUFFIXES.get(out.suffix.lower())):
+        raise InputError(
+            f"The name {out.name!r} tells no format: give --format, name a folder for clips, "
+            f"or end it in one of {', '.join(filter(None, SUFFIXES))}."
+        )
+    check_choice("format", format, get_args(ExportFormat))
+    return format

@@ -1,0 +1,55 @@
+"""Shots end to end on an OpenTimelineIO timeline, which refers to the original files."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import opentimelineio as otio
+from opentimelineio.opentime import RationalTime, TimeRange
+
+from extractors.frames import Span
+from pipeline.exporting.footage import Footage, open_footage
+from pipeline.exporting.sources import Sources
+from pipeline.search.results import Hit
+
+
+def timeline_bytes(sources: Sources, hits: Sequence[Hit], name: str) -> bytes:
+    picture = otio.schema.Track("V1", kind=otio.schema.TrackKind.Video)
+    sound = otio.schema.Track("A1", kind=otio.schema.TrackKind.Audio)
+    opened: dict[Path, Footage] = {}
+    for hit in hits:
+        path, span = sources.locate(hit.shot)
+        if path not in opened:
+            with open_footage(path) as opened[path]:
+                pass  # only its header is wanted
+        footage = opened[path]
+        seconds = max(footage.seconds, sources.shots.last_end(hit.shot))
+        picture.append(clip := _clip(hit, footage, span, seconds))
+        silent = footage.sound is None
+        sound.append(otio.schema.Gap(duration=clip.duration()) if silent else clip.clone())
+    has_sound = any(footage.sound is not None for footage in opened.values())
+    timeline = otio.schema.Timeline(_text(name), [picture, sound] if has_sound else [picture])
+    timeline.global_start_time = RationalTime(0, picture[0].duration().rate)
+    return otio.adapters.write_to_string(timeline).encode()
+
+
+def _clip(hit: Hit, footage: Footage, span: Span, seconds: float) -> otio.schema.Clip:
+    """Editors find a frame by the file's own timecode, so the ranges start from that."""
+    rate = float(footage.rate)
+    first = RationalTime(0, rate)
+    with suppress(ValueError):  # one that does not fit the rate
+        first = otio.opentime.from_timecode(footage.timecode or "00:00:00:00", rate)
+    start, count = round(span.start * rate), footage.frame_count(span)
+    whole = TimeRange(first, RationalTime(max(round(seconds * rate), start + count), rate))
+    media = otio.schema.ExternalReference(footage.path.as_uri(), whole)
+    media.name = _text(footage.path.name)
+    return otio.schema.Clip(
+        media.name,  # some editors relink by it
+        media,
+        TimeRange(first + RationalTime(start, rate), RationalTime(count, rate)),
+        {"shotseek": {"shot": _text(hit.shot), "video": _text(hit.video), "score": hit.score}},
+    )
+
+
+def _text(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()

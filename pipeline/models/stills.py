@@ -1,0 +1,60 @@
+"""A picture's features, as those of a shot that shows nothing else."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+import numpy as np
+import torch
+
+from extractors.backbones.catalogue import backbone_named
+from extractors.backbones.weights import find_weights
+from extractors.frames import Picture
+from extractors.runtime import choose_runtime
+from extractors.sampling import CLIP_FRAMES
+from pipeline.errors import ModelError
+from pipeline.features import backbone_column
+from pipeline.machine import Machine
+from pipeline.models.card import describe_mismatch
+from pipeline.store.columns import ColumnSpec
+from pipeline.store.reading import Ragged
+
+if TYPE_CHECKING:
+    from extractors.backbones.loaders import Network
+
+# The models of an ensemble share their backbones.
+_networks: "WeakValueDictionary[tuple[str, str], Network]" = WeakValueDictionary()
+
+
+def checked_weights(column: ColumnSpec, machine: Machine) -> Path:
+    """The file of the very weights that made the features `column`."""
+    at_hand = backbone_column(column.name, machine.weights)
+    if at_hand != column:
+        raise ModelError(
+            "The weights at hand did not make these features: "
+            f"{describe_mismatch(column, [at_hand])}."
+        )
+    return find_weights(backbone_named(column.name), machine.weights)
+
+
+class Stills:
+    def __init__(self, column: ColumnSpec, machine: Machine) -> None:
+        self._column, self._machine = column, machine
+
+    @cached_property
+    def _network(self) -> "Network":
+        from extractors.backbones.loaders import Network
+
+        weights = checked_weights(self._column, self._machine)
+        key = (self._column.id, self._machine.device)
+        if (network := _networks.get(key)) is None:
+            runtime = choose_runtime(self._machine.device)
+            network = _networks[key] = Network(backbone_named(self._column.name), weights, runtime)
+        return network
+
+    def features(self, picture: Picture) -> Ragged:
+        network = self._network
+        pixels = np.stack([picture] * CLIP_FRAMES) if network.backbone.unit == "clip" else picture
+        batch = torch.from_numpy(pixels[None]).to(choose_runtime(self._machine.device).device)
+        return Ragged(network(batch).cpu().numpy(), np.array([0, 1]))

@@ -1,0 +1,91 @@
+"""The paper's manual run rewrites a query. This does so from concepts to add, drop and negate."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from pipeline.concepts.bank import ConceptBank, key_of
+from pipeline.concepts.words import STOP_WORDS, words
+from pipeline.errors import InputError
+from pipeline.search.query import MOST_CHARACTERS, MOST_SENTENCES, Operation, Query, sentences
+
+
+@dataclass(frozen=True)
+class Edits:
+    add: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    negate: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        names = [*self.add, *self.drop, *self.negate]
+        if len(names) > MOST_SENTENCES or sum(map(len, names)) > MOST_CHARACTERS:
+            raise InputError(
+                f"A search may add, drop and negate {MOST_SENTENCES} concepts at most, "
+                f"of {MOST_CHARACTERS} characters in all."
+            )
+        for name in names:
+            if not key_of(words(name)):
+                raise InputError(f"The concept {name!r} has no words to search for.")
+        unwanted = {key_of(words(name)) for name in (*self.drop, *self.negate)}
+        for name in self.add:
+            if key_of(words(name)) in unwanted:
+                raise InputError(f"{name!r} cannot be both added and dropped or negated.")
+
+    def applied_to(self, query: Query | None) -> Query | None:
+        add, negate = (
+            list(dict.fromkeys(" ".join(words(name)) for name in names))
+            for names in (self.add, self.negate)
+        )
+
+        def edited(text: str, negated: bool) -> str:
+            text = _without(text, [*self.drop, *negate, *(add if negated else ())])
+            return text if negated or not text else _with(text, add)
+
+        if not (add or negate or self.drop):
+            return query
+        query = _rewritten(query, edited)
+        if add and all(negated for _, negated in sentences(query)):
+            if isinstance(query, Operation) and query.left is None:
+                query = Operation("NOT", _with("", add), query.right)
+            else:
+                query = _joined("AND", _with("", add), query)
+        unwanted = reduce(lambda left, name: _joined("OR", left, name), negate, None)
+        return _joined("NOT", query, unwanted)
+
+
+def _rewritten(
+    query: Query | None, edited: Callable[[str, bool], str], negated: bool = False
+) -> Query | None:
+    if not isinstance(query, Operation):
+        return (query and edited(query, negated)) or None
+    left = _rewritten(query.left, edited, negated)
+    right = _rewritten(query.right, edited, negated != (query.operator == "NOT"))
+    return _joined(query.operator, left, right)
+
+
+def _joined(operator: str, left: Query | None, right: Query | None) -> Query | None:
+    if right is None:
+        return left
+    return right if left is None and operator != "NOT" else Operation(operator, left, right)
+
+
+def _with(text: str, names: Sequence[str]) -> str:
+    held = ConceptBank(names).held_by(text)
+    missing = (name for number, name in enumerate(names) if number not in held)
+    return " and ".join(filter(None, [text, *missing]))
+
+
+def _without(text: str, names: Sequence[str]) -> str:
+    """Small words go with what they led up to: without "beach", "a dog on a beach" is "a dog"."""
+    typed, gone = words(text), ConceptBank(names).places_in(text)
+    if not gone:
+        return text
+    kept: list[str] = []
+    leads_nowhere, before_gone = True, False
+    for place, word in reversed(list(enumerate(typed))):
+        if place in gone:
+            before_gone = True
+        elif not (word in STOP_WORDS and before_gone and leads_nowhere):
+            kept.append(word)
+            leads_nowhere, before_gone = word in STOP_WORDS, False
+    return "" if STOP_WORDS.issuperset(kept) else " ".join(reversed(kept))
