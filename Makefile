@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup setup-gpu demo test lint soak image-test check-install bench-accuracy bench-query bench-rerun
+.PHONY: setup setup-gpu demo test test-gpu lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun
 
 setup: .venv/installed
 
@@ -22,6 +22,12 @@ demo: setup
 test: setup
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
+# On a bare GPU host, with no .venv, these run on PYTHON's own packages.
+test-gpu: test-gpu-decoding test-gpu-networks test-gpu-faiss
+
+test-gpu-%:
+	$(or $(wildcard $(BIN)/python),$(PYTHON)) -m pytest --confcutdir tests/gpu tests/gpu/test_$*.py --no-skips
+
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -39,6 +45,9 @@ check-install:
 
 bench-accuracy: setup
 	$(BIN)/python -m benchmarks.accuracy "$(or $(DATA),../shared/data/msrvtt-sample)" $(OPTIONS)
+
+bench-extract: setup
+	$(BIN)/python -m benchmarks.extraction "$(or $(DATA),../shared/data)" $(OPTIONS)
 
 bench-query: setup
 	$(BIN)/python -m benchmarks.query "$(or $(DATA),../shared/data)" $(OPTIONS)

@@ -70,7 +70,7 @@ def apart(work: Callable[..., Result], *arguments: Any) -> Result:
 def build(path: Path, shots: int) -> tuple[float, float]:
     """Seconds from sealed segments to a published generation, and peak GB with mapped files."""
     table, origin, cards = shot_table(shots), Origin("/v3c1", [], []), dict.fromkeys(MODELS, CARD)
-    seconds, _ = timed(publish, Store(path), table, origin, cards, MODELS[:1], True)
+    seconds, _ = timed(publish, Store(path), table, origin, cards, MODELS[:1], True, Machine())
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 

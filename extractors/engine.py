@@ -6,10 +6,10 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,20 +19,23 @@ from numpy.typing import NDArray
 from extractors import vitals
 from extractors.backbones.catalogue import SIDE, Backbone
 from extractors.backbones.loaders import Network
+from extractors.batches import Batches
 from extractors.decoders.decord import DecordReader
+from extractors.decoders.nvdec import NvdecReader
 from extractors.decoders.pyav import PyAVReader
 from extractors.errors import DecodeError
-from extractors.frames import Picture, Reader
+from extractors.frames import Reader
 from extractors.halving import Halving
+from extractors.lanes import Lanes
 from extractors.runtime import Runtime, keep_freed_memory
 from extractors.sampling import CLIP_FRAMES
 from extractors.shots import Unit
-from extractors.video import Input, Job, Output, VideoPass
+from extractors.video import Input, Job, Output, Pixels, VideoPass
 
 # On a CPU a batch that stays in the cache is fastest; a GPU needs a large one to be busy.
-CPU_BATCH: dict[Unit, int] = {"frame": 8, "clip": 1}
+CPU_BATCH: dict[Unit, int] = {"frame": 4, "clip": 1}
 GPU_BATCH: dict[Unit, int] = {"frame": 128, "clip": 16}
-GPU_DECODERS = 7  # the NVDEC engines of an H100
+NVDEC_STREAMS = 7  # the engines of an H100
 CORES_PER_CPU_DECODER = 8
 QUEUE_LENGTH = 32  # a clip is 4.8 MB
 LULL_SECONDS = 5  # with no frame for so long, a decoded video stops waiting for a full batch
@@ -66,11 +69,14 @@ class Engine:
         self.weights = dict(weights)
         self._decoder = decoder
         self._networks: dict[str, tuple[Network, Halving]] = {}
+        keep_freed_memory()
         on_cpu = runtime.gpu is None
         self.batch_sizes = CPU_BATCH if on_cpu else GPU_BATCH
-        cpu_decoders = max(1, (os.cpu_count() or 1) // CORES_PER_CPU_DECODER)
-        self.decoding_threads = cpu_decoders if on_cpu else GPU_DECODERS
-        keep_freed_memory()
+        self.lanes = Lanes(runtime)
+        # A video that finds NVDEC busy goes to the CPU.
+        streams = 0 if on_cpu else NVDEC_STREAMS
+        self._nvdec = threading.Semaphore(streams)
+        self.decoding_threads = streams + max(1, (os.cpu_count() or 1) // CORES_PER_CPU_DECODER)
 
     def run(
         self,
@@ -88,7 +94,6 @@ class Engine:
         abandoned = threading.Event()
 
         def receive() -> Decoded | None:
-            meanwhile()
             with self._timed("waiting for frames"), suppress(queue.Empty):
                 return decoded.get(timeout=LULL_SECONDS)
             return None
@@ -117,28 +122,35 @@ class Engine:
             except BaseException as error:
                 send(error)
 
-        with ThreadPoolExecutor(self.decoding_threads, "decode") as pool:
+        batches = Batches(backbones, self.batch_sizes, self.lanes.count, self.features)
+        with closing(batches), ThreadPoolExecutor(self.decoding_threads, "decode") as pool:
             try:
                 for index in range(len(jobs)):
                     pool.submit(decode, index)
-                yield from self._infer(receive, len(jobs), backbones)
+                yield from self._infer(receive, meanwhile, len(jobs), batches)
             finally:
                 abandoned.set()
                 pool.shutdown(cancel_futures=True)
 
-    def rehearse(self, backbone: Backbone) -> None:
-        """Load the network if need be, and run it on a full batch of blank pictures."""
+    def rehearse(self, backbone: Backbone) -> int:
+        """Load the network if need be, and give each lane a full batch of blanks. Says how many."""
         frames = (CLIP_FRAMES,) if backbone.unit == "clip" else ()
-        blank = np.zeros((*frames, SIDE, SIDE, 3), np.uint8)
-        count = self.batch_sizes[backbone.unit]
-        self._features(backbone, count, lambda part: self._upload(([blank] * count)[part]))
+        blank = torch.zeros((*frames, SIDE, SIDE, 3), dtype=torch.uint8, device=self.runtime.device)
+        batch = [blank] * self.batch_sizes[backbone.unit]
+        running = [self.features(backbone, batch) for _ in range(self.lanes.count)]
+        return sum(len(each.result()) for each in running)
 
-    def _readers(self, path: Path) -> list[Reader]:
+    def _readers(self, path: Path) -> Generator[Reader, None, None]:
         """The ways to decode a file, best first."""
         if self._decoder == "decord":
-            return [DecordReader(path)]
-        on_gpu = [] if self.runtime.gpu is None else [PyAVReader(path, self.runtime.gpu)]
-        return [*on_gpu, PyAVReader(path)]
+            yield DecordReader(path)
+            return
+        if self.runtime.gpu is not None and self._nvdec.acquire(blocking=False):
+            try:
+                yield NvdecReader(path, self.runtime.gpu)
+            finally:
+                self._nvdec.release()
+        yield PyAVReader(path)
 
     def decode(
         self,
@@ -150,78 +162,69 @@ class Engine:
     ) -> Output | DecodeError:
         """One job in the calling thread. Its inputs are handed over, and no network is run."""
         units = {backbone.unit for backbone in backbones}
-        for reader in self._readers(job.path):
-            # A new output for each try: a failed one may still have frames waiting in a batch.
-            output = Output(job, backbones, scratch)
-            try:
-                for item in VideoPass(job, reader, output, reached).inputs(units):
-                    hand_over((output, item))
-                return output
-            except DecodeError as error:
-                failure = error
+        with closing(self._readers(job.path)) as readers:
+            for reader in readers:
+                # A new output for each try: a failed one may still have frames waiting in a batch.
+                output = Output(job, backbones, scratch)
+                try:
+                    for item in VideoPass(job, reader, output, reached).inputs(units):
+                        hand_over((output, item))
+                    return output
+                except DecodeError as error:
+                    failure = error.with_traceback(None)  # which would hold its frames
         return failure
 
     def _infer(
         self,
         receive: Callable[[], Decoded | None],
+        meanwhile: Callable[[], None],
         job_count: int,
-        backbones: Sequence[Backbone],
+        batches: Batches,
     ) -> Iterator[Finished]:
-        batches: dict[Unit, list[tuple[Output, Input]]] = {"frame": [], "clip": []}
         decoded: list[Finished] = []
-        while job_count:
-            item = receive()
-            if isinstance(item, BaseException):
-                raise item
-            if isinstance(item, Finished):
-                decoded.append(item)
-                job_count -= 1
-            elif item:
-                batches[item[1].unit].append(item)
-            flush = not job_count or (decoded and item is None)
-            for unit, batch in batches.items():
-                if len(batch) >= (1 if flush else self.batch_sizes[unit]):
-                    self._run_batch(batch, [each for each in backbones if each.unit == unit])
-                    batch.clear()
-            unfinished = {output for batch in batches.values() for output, _ in batch}
-            yield from (each for each in decoded if each.outcome not in unfinished)
-            decoded = [each for each in decoded if each.outcome in unfinished]
+        while job_count or decoded:
+            meanwhile()
+            if job_count and not batches.are_backed_up:
+                item = receive()
+                if isinstance(item, BaseException):
+                    raise item
+                if isinstance(item, Finished):
+                    decoded.append(item)
+                    job_count -= 1
+                elif item:
+                    batches.add(*item)
+                if not job_count or (decoded and item is None):
+                    batches.flush()
+            else:
+                batches.wait()
+            batches.collect()
+            yield from (each for each in decoded if not batches.hold(each.outcome))
+            decoded = [each for each in decoded if batches.hold(each.outcome)]
 
-    def _run_batch(self, batch: list[tuple[Output, Input]], backbones: list[Backbone]) -> None:
-        @lru_cache(maxsize=1)  # as a rule every backbone wants the same pictures
-        def upload(places: tuple[int, ...]) -> torch.Tensor:
-            return self._upload([batch[at][1].pixels for at in places])
-
-        def pixels(places: tuple[int, ...], part: slice) -> torch.Tensor:
-            return upload(places[part])
-
-        for backbone in backbones:
-            wanted = [at for at, (out, item) in enumerate(batch) if out.wants(backbone, item.shot)]
-            if not wanted:
-                continue
-            features = self._features(backbone, len(wanted), partial(pixels, tuple(wanted)))
-            for at, row in zip(wanted, features, strict=True):
-                output, item = batch[at]
-                output.spools[backbone.name].write(item.row, row)
-
-    def _upload(self, pictures: list[Picture]) -> torch.Tensor:
-        return torch.from_numpy(np.stack(pictures)).to(self.runtime.device)
-
-    def _features(
-        self, backbone: Backbone, count: int, pixels: Callable[[slice], torch.Tensor]
-    ) -> NDArray:
+    def features(self, backbone: Backbone, pictures: Sequence[Pixels]) -> Future[NDArray]:
+        """Run one batch on the next free lane."""
         name = backbone.name
         if name not in self._networks:
             with self._timed("loading networks"), vitals.doing("loading"):
                 network = Network(backbone, self.weights[name], self.runtime)
             self._networks[name] = network, Halving(name, backbone.unit)
         network, halving = self._networks[name]
-        with self._timed(name), vitals.doing("computing"):
-            parts = halving.parts(count, lambda part: network(pixels(part)).cpu().numpy())
-            return np.concatenate([features for _, features in parts])
+
+        def compute(part: slice) -> NDArray:
+            some = [torch.as_tensor(each, device=self.runtime.device) for each in pictures[part]]
+            # cuDNN plans anew for each size of batch, which takes longer than a full one does.
+            full = halving.most or self.batch_sizes[backbone.unit]
+            padding = [] if self.runtime.gpu is None else some[:1] * (full - len(some))
+            return network(torch.stack(some + padding))[: len(some)].cpu().numpy()
+
+        def work() -> NDArray:
+            with self._timed(name, 1 / self.lanes.count), vitals.doing("computing"):
+                return np.concatenate([rows for _, rows in halving.parts(len(pictures), compute)])
+
+        return self.lanes.submit(work)
 
     @contextmanager
-    def _timed(self, name: str) -> Iterator[None]:
+    def _timed(self, name: str, share: float = 1) -> Iterator[None]:
         started = time.perf_counter()
         yield
-        self.seconds[name] += time.perf_counter() - started
+        self.seconds[name] += share * (time.perf_counter() - started)

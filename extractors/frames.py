@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Picture = NDArray[np.uint8]  # height x width x RGB
 
@@ -25,6 +28,7 @@ class Frame:
     duration: float
     aspect: float  # width over height, as a player shows it
     render: Callable[[int, int], Picture]  # (width, height) -> upright picture
+    render_on_gpu: Callable[[int, int], "Tensor"] | None = None  # for a frame that is there
 
 
 class Reader(Protocol):

@@ -51,7 +51,7 @@ class Halving:
                 f"The GPU has too little free memory to run {self._name} on one {self._item}: "
                 "free some, or pass --device cpu."
             ) from None
-        self.most = size // 2
+        self.most = min(size // 2, self.most or size)  # another thread may have halved it too
         logging.getLogger("shotseek").warning(
             "Out of GPU memory: %s goes on with batches of %d.", self._name, self.most
         )

@@ -6,11 +6,11 @@ import platform
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from extractors.errors import ExtractorError
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, 1 << 30)
         libc.mallopt(M_TRIM_THRESHOLD, 1 << 30)
+        libc.mallopt(M_ARENA_MAX, 1)  # a thread's own arena unmaps whatever the thresholds are
 
 
 def give_back_memory() -> None:
@@ -63,28 +64,6 @@ def give_back_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-class OneDNNLinear(nn.Module):
-    """A linear layer on oneDNN. In fp32 torch would use MKL, which is slower on AMD processors."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
-
-
 def prepare(network: nn.Module, runtime: Runtime) -> nn.Module:
     """Make a network ready for inference."""
-    network.eval().requires_grad_(False).to(runtime.device, runtime.dtype)
-    on_x86 = runtime.gpu is None and platform.machine() == "x86_64"
-    use_onednn = on_x86 and runtime.dtype == torch.float32 and torch.backends.mkldnn.is_available()
-    for module in list(network.modules()):
-        if isinstance(module, nn.Conv2d):
-            module.weight.data = module.weight.data.to(memory_format=torch.channels_last)
-        elif isinstance(module, nn.Conv3d):
-            module.weight.data = module.weight.data.to(memory_format=torch.channels_last_3d)
-        for name, child in module.named_children():
-            if use_onednn and type(child) is nn.Linear:
-                setattr(module, name, OneDNNLinear(child))
-    return network
+    return network.eval().requires_grad_(False).to(runtime.device, runtime.dtype)

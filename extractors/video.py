@@ -5,11 +5,13 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from PIL import Image
+from torch import Tensor
 
 from extractors import limits
 from extractors.backbones.catalogue import SIDE, Backbone
@@ -23,6 +25,8 @@ THUMBNAIL_SIDE = 256
 THUMBNAIL_POSITION = 1
 # Finding shots holds half a second of whole frames, so of a faster video some are passed over.
 SHORTEST_FRAME_SECONDS = 1 / 300
+
+Pixels = Picture | Tensor  # the second on a GPU
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Input(NamedTuple):
     unit: Unit
     shot: int
     row: int
-    pixels: Picture
+    pixels: Pixels
 
 
 class Rows(NamedTuple):
@@ -82,12 +86,13 @@ class Output:
         """A row is a byte of a JPEG."""
         return _rows(self._jpegs, [self._jpeg_rows[shot] for shot in shots])
 
-    def set_thumbnail(self, shot: int, picture: Picture, aspect: float) -> None:
+    def set_thumbnail(self, shot: int, picture: Pixels, aspect: float) -> None:
         width, height = (
             max(1, round(THUMBNAIL_SIDE * min(1, ratio))) for ratio in (aspect, 1 / aspect)
         )
         jpeg = io.BytesIO()
-        Image.fromarray(picture).resize((width, height)).save(jpeg, "JPEG", quality=75)
+        pixels = picture.cpu().numpy() if isinstance(picture, Tensor) else picture
+        Image.fromarray(pixels).resize((width, height)).save(jpeg, "JPEG", quality=75)
         start = self._jpegs.rows
         self._jpegs.write(start, np.frombuffer(jpeg.getvalue(), np.uint8))
         self._jpeg_rows[shot] = start, self._jpegs.rows
@@ -145,7 +150,7 @@ class VideoPass:
     ) -> Iterator[Input]:
         """Given shots may overlap, so their rows are placed; found shots come in row order."""
         offsets = {unit: first_rows(spans, unit) for unit in units} if spans else {}
-        clips: dict[int, list[Picture]] = defaultdict(list)
+        clips: dict[int, list[Pixels]] = defaultdict(list)
         rendered: Frame | None = None
         shown: dict[tuple[Unit, int], int] = {}  # the first row that is just `rendered`
 
@@ -158,7 +163,7 @@ class VideoPass:
 
         for count, ((unit, shot, position), frame) in enumerate(samples):
             if frame is not rendered:
-                rendered, picture = frame, frame.render(SIDE, SIDE)
+                rendered, picture = frame, (frame.render_on_gpu or frame.render)(SIDE, SIDE)
                 shown.clear()
             if unit == "clip":
                 clips[shot].append(picture)
@@ -166,7 +171,7 @@ class VideoPass:
                     row = offsets[unit][shot] + position // CLIP_FRAMES
                     clip = clips.pop(shot)
                     if clip[0] is not picture or not is_repeat(unit, shot, row):
-                        yield Input(unit, shot, row, np.stack(clip))
+                        yield Input(unit, shot, row, _stack(clip))
                 continue
             if position <= THUMBNAIL_POSITION:
                 self._output.set_thumbnail(shot, picture, frame.aspect)
@@ -174,6 +179,10 @@ class VideoPass:
                 row = offsets[unit][shot] + position if offsets else count
                 if not is_repeat(unit, shot, row):
                     yield Input(unit, shot, row, picture)
+
+
+def _stack(pictures: list[Any]) -> Pixels:
+    return torch.stack(pictures) if isinstance(pictures[0], Tensor) else np.stack(pictures)
 
 
 def _detector(shots: str) -> Detector | None:

@@ -1,5 +1,7 @@
 """What this process is busy with, so that a supervisor can tell a hang and whose fault it was."""
 
+import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,16 +12,25 @@ Task = Path | Literal["loading", "computing"]
 
 steps: dict[Task, int] = {}  # how far each task in hand has come
 listeners: list[Callable[[], None]] = []  # called when a task begins or ends
+_threads: Counter[Task] = Counter()
+_changing = threading.Lock()
 
 
 @contextmanager
 def doing(task: Task) -> Iterator[None]:
-    steps[task] = 0
+    """Several threads may do one task. It lasts until the last is done."""
+    with _changing:
+        _threads[task] += 1
+        steps.setdefault(task, 0)
     _announce()
     try:
         yield
     finally:
-        steps.pop(task, None)
+        with _changing:
+            _threads[task] -= 1
+            step(task)
+            if not _threads[task]:
+                del steps[task], _threads[task]
         _announce()
 
 

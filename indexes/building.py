@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from indexes import model_index as layout
 from indexes.arrays import save_array
 from indexes.concepts import Cells, build_concept_matrix
 from indexes.embeddings import EmbeddingIndex, build_embedding_index
-from indexes.sketches import build_sketch, train_sketcher
+from indexes.sketches import CENTROIDS, build_sketch, train_sketcher
 
 MOST_EXACT_ROWS = 50_000  # up to here a scan of every row is about as quick as a sketch's
 MOST_CHANGE = 0.1  # of a base's rows, added or removed; past it the base is built anew
 BLOCK_ROWS = 4096
 NO_KEY = 0
+CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,11 @@ class Source:
 
 
 def build_model_index(
-    folder: Path, keys: NDArray, source: Source, earlier: Path | None = None
+    folder: Path,
+    keys: NDArray,
+    source: Source,
+    earlier: Path | None = None,
+    device: torch.device = CPU,
 ) -> None:
     """`earlier` is an index of the same model, on the same file system."""
     folder.mkdir()
@@ -41,18 +47,20 @@ def build_model_index(
     save_array(folder / layout.ABSENT, np.flatnonzero(~present))
     if len(keys) <= MOST_EXACT_ROWS:
         _build_part(folder, keys, source)
-    elif not (earlier and _extend(folder, keys, source, earlier)):
+    elif not (earlier and _extend(folder, keys, source, earlier, device)):
         _build_part(folder, keys, source)
         embeddings = EmbeddingIndex(folder / layout.EMBEDDINGS)
-        train_sketcher(folder / layout.SKETCHER, embeddings)
-        build_sketch(folder / layout.SKETCH, folder / layout.SKETCHER, embeddings)
+        train_sketcher(folder / layout.SKETCHER, embeddings, device)
+        build_sketch(folder / layout.SKETCH, folder / layout.SKETCHER, embeddings, device)
         # An absent row's zeros must not stand for its key once that has an embedding.
         save_array(folder / layout.KEYS, np.where(present, keys, NO_KEY))
 
 
-def _extend(folder: Path, keys: NDArray, source: Source, earlier: Path) -> bool:
+def _extend(
+    folder: Path, keys: NDArray, source: Source, earlier: Path, device: torch.device
+) -> bool:
     """False if the earlier base is missing, or differs too much."""
-    if not (earlier / layout.KEYS).exists():
+    if not (earlier / layout.SKETCHER / CENTROIDS).exists():
         return False
     base = np.load(earlier / layout.KEYS)
     order, by_key = np.argsort(base), np.argsort(keys)  # sorted keys are found far more quickly
@@ -70,7 +78,7 @@ def _extend(folder: Path, keys: NDArray, source: Source, earlier: Path) -> bool:
         (added := folder / layout.ADDED).mkdir()
         _build_part(added, keys[new], source)
         embeddings = EmbeddingIndex(added / layout.EMBEDDINGS)
-        build_sketch(added / layout.SKETCH, folder / layout.SKETCHER, embeddings)
+        build_sketch(added / layout.SKETCH, folder / layout.SKETCHER, embeddings, device)
     return True
 
 

@@ -49,6 +49,9 @@ class EmbeddingIndex:
     def vectors(self, rows: slice | NDArray) -> NDArray[np.float32]:
         return self._vectors[rows].float().numpy()
 
+    def on(self, device: torch.device, rows: slice) -> torch.Tensor:
+        return self._vectors[rows].to(device).float()
+
     def scores(self, query: NDArray, rows: NDArray | None = None) -> NDArray[np.float32]:
         """The cosine of every row, or of these."""
         count, dim = len(self) if rows is None else len(rows), self._vectors.shape[1]

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import faiss
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
+from indexes import quantising
 from indexes.arrays import save_array
 from indexes.embeddings import EmbeddingIndex, write_index
 
@@ -19,43 +21,49 @@ PAIRS = 256  # of principal components, at 4 bits each
 TRAINING_ROWS = 16_384
 SHARD_ROWS = 1 << 16  # a thread scans a shard, whose results fit its cache
 BLOCK_ROWS = 8192
-AXES, MEAN, EMPTY = "axes.npy", "mean.npy", "empty.faiss"
+AXES, MEAN, CENTROIDS = "axes.npy", "mean.npy", "centroids.npy"
 
 
-def train_sketcher(folder: Path, embeddings: EmbeddingIndex) -> None:
-    sample = embeddings.vectors(slice(None, None, max(1, len(embeddings) // TRAINING_ROWS)))
-    mean = sample.mean(0)
-    sample -= mean
-    dim = len(mean)
-    pairs = min(PAIRS, -(-dim // 2))
-    axes = np.zeros((2 * pairs, dim), np.float32)
-    axes[:dim] = np.linalg.eigh(sample.T @ sample).eigenvectors.T[::-1][: 2 * pairs]
-    # Each strong component shares its 4 bits with a weak one, and so gets most of them.
-    axes = np.stack([axes[:pairs], axes[: pairs - 1 : -1]], axis=1).reshape(-1, dim)
-
-    # An inverted file of one list, since only that kind of fast scan gives every row's score.
-    one_list = faiss.IndexFlatIP(len(axes))
-    one_list.add(np.zeros((1, len(axes)), np.float32))
-    index = faiss.IndexIVFPQFastScan(one_list, len(axes), 1, pairs, 4, faiss.METRIC_INNER_PRODUCT)
-    index.by_residual = False
-    index.pq.cp.min_points_per_centroid = 1
-    index.train(sample @ axes.T)
+def train_sketcher(folder: Path, embeddings: EmbeddingIndex, device: torch.device) -> None:
+    rows = slice(None, None, max(1, len(embeddings) // TRAINING_ROWS))
+    sample = embeddings.on(device, rows)
+    sample -= (mean := sample.mean(0))
+    axes = quantising.paired_axes(sample, PAIRS)
     folder.mkdir()
-    save_array(folder / AXES, axes)
-    save_array(folder / MEAN, mean)
-    write_index(index, folder / EMPTY)
+    centroids = quantising.train_centroids(sample @ axes.T)
+    for name, values in {AXES: axes, MEAN: mean, CENTROIDS: centroids}.items():
+        save_array(folder / name, values.cpu().numpy())
 
 
-def build_sketch(folder: Path, sketcher: Path, embeddings: EmbeddingIndex) -> None:
-    axes = np.load(sketcher / AXES)
-    centre = axes @ np.load(sketcher / MEAN)
+def build_sketch(
+    folder: Path, sketcher: Path, embeddings: EmbeddingIndex, device: torch.device
+) -> None:
+    axes, mean, centroids = (
+        torch.from_numpy(np.load(sketcher / name)).to(device) for name in (AXES, MEAN, CENTROIDS)
+    )
     folder.mkdir()
     for number, first in enumerate(range(0, len(embeddings), SHARD_ROWS)):
-        shard, stop = faiss.read_index(str(sketcher / EMPTY)), first + SHARD_ROWS
-        for start in range(first, min(stop, len(embeddings)), BLOCK_ROWS):
-            block = embeddings.vectors(slice(start, min(start + BLOCK_ROWS, stop)))
-            shard.add(block @ axes.T - centre)
-        write_index(shard, folder / f"{number:05d}.faiss")
+        stop = min(first + SHARD_ROWS, len(embeddings))
+        blocks = (
+            embeddings.on(device, slice(start, min(start + BLOCK_ROWS, stop)))
+            for start in range(first, stop, BLOCK_ROWS)
+        )
+        codes = [quantising.encode(each.sub_(mean) @ axes.T, centroids).cpu() for each in blocks]
+        _write_shard(
+            folder / f"{number:05d}.faiss", centroids.cpu().numpy(), torch.cat(codes).numpy()
+        )
+
+
+def _write_shard(path: Path, centroids: NDArray, codes: NDArray) -> None:
+    """An inverted file of one list, since only that kind of fast scan gives every row's score."""
+    pairs, dim = len(centroids), 2 * len(centroids)
+    one_list = faiss.IndexFlatIP(dim)
+    one_list.add(np.zeros((1, dim), np.float32))
+    plain = faiss.IndexIVFPQ(one_list, dim, 1, pairs, 4, faiss.METRIC_INNER_PRODUCT)
+    plain.by_residual, plain.is_trained = False, True
+    faiss.copy_array_to_vector(centroids.ravel(), plain.pq.centroids)
+    plain.add_sa_codes(codes)
+    write_index(faiss.IndexIVFPQFastScan(plain), path)
 
 
 @cache

@@ -88,8 +88,7 @@ def _time_network(backbone: Backbone, setup: Setup) -> tuple[float, float]:
     engine.rehearse(backbone)  # the first batch is slow, and counts as loading
     started, count = time.perf_counter(), 0
     while not count or time.perf_counter() - started < NETWORK_SECONDS:
-        engine.rehearse(backbone)
-        count += engine.batch_sizes[backbone.unit]
+        count += engine.rehearse(backbone)
     spent = time.perf_counter() - started
     return spent, spent / count
 

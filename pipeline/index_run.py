@@ -125,6 +125,7 @@ class IndexRun:
                 job.cards,
                 job.default_models,
                 surveyed=not self._collection.waiting,
+                machine=job.machine,
             )
         with self.timed("tidy"):
             tidy(store)

@@ -13,6 +13,7 @@ from typing import Any
 from extractors.backbones.catalogue import BACKBONES, Backbone
 from extractors.backbones.weights import find_weights
 from extractors.errors import DecodeError, ExtractorError
+from extractors.frames import Reader
 
 Trial = Callable[..., dict[str, Any]]
 
@@ -68,13 +69,17 @@ def try_pyav(gpu: int | None) -> dict[str, Any]:
             for _ in range(CLIP_FRAMES):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(grey, "rgb24")))
             container.mux(stream.encode())
-        reader = PyAVReader(path, gpu)
+        reader = PyAVReader(path) if gpu is None else _nvdec_reader(path, gpu)
         right = sum(np.allclose(frame.render(32, 32), 128, atol=8) for frame in reader)
     if right != CLIP_FRAMES:
         raise DecodeError(f"{right} of a test clip's {CLIP_FRAMES} frames came out right")
-    if gpu is not None and reader.decoded_by != "nvdec":
-        raise DecodeError("FFmpeg used the CPU instead")
     return {"version": av.__version__, "ffmpeg": av.ffmpeg_version_info}
+
+
+def _nvdec_reader(path: Path, gpu: int) -> Reader:
+    from extractors.decoders.nvdec import NvdecReader  # brings torch
+
+    return NvdecReader(path, gpu)
 
 
 def try_decord() -> dict[str, Any]:

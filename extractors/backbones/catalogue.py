@@ -10,6 +10,8 @@ SIDE = 224  # every backbone sees the whole picture, scaled to this square
 Colour = tuple[float, float, float]
 
 TIMM = "extractors.backbones.loaders:load_timm"
+RESNET = "extractors.backbones.loaders:load_resnet"
+SWIN = "extractors.backbones.loaders:load_swin"
 SIGLIP = "extractors.backbones.loaders:load_siglip"
 SLOWFAST = "extractors.backbones.loaders:load_slowfast"
 
@@ -30,11 +32,11 @@ class Backbone:
 BACKBONES = {
     backbone.name: backbone
     for backbone in (
-        Backbone("resnet152", TIMM, "timm/resnet152.tv2_in1k", 2048, sequence=True),
-        Backbone("resnext101", TIMM, "timm/resnext101_32x8d.tv2_in1k", 2048, sequence=True),
+        Backbone("resnet152", RESNET, "timm/resnet152.tv2_in1k", 2048, sequence=True),
+        Backbone("resnext101", RESNET, "timm/resnext101_32x8d.tv2_in1k", 2048, sequence=True),
         Backbone(
             "swin",
-            TIMM,
+            SWIN,
             "timm/swin_base_patch4_window7_224.ms_in22k_ft_in1k",
             1024,
             sequence=False,
@@ -60,7 +62,7 @@ BACKBONES = {
             mean=(0.5, 0.5, 0.5),
             std=(0.5, 0.5, 0.5),
         ),
-        Backbone("resnet50", TIMM, "timm/resnet50.a1_in1k", 2048, sequence=True),
+        Backbone("resnet50", RESNET, "timm/resnet50.a1_in1k", 2048, sequence=True),
     )
 }
 

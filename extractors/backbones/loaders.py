@@ -8,42 +8,39 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from extractors.backbones import siglip
+from extractors.backbones import resnets, siglip, swin
 from extractors.backbones.catalogue import Backbone
 from extractors.errors import ExtractorError
 from extractors.halving import is_out_of_memory
 from extractors.runtime import Runtime, prepare
 
-SLOW_FRAMES = 8
 
+def _timm_network(backbone: Backbone) -> Any:
+    import timm
 
-class SlowFastTrunk(nn.Module):
-    """SlowFast up to its pooling: both pathways, averaged over space and time."""
-
-    def __init__(self, stages: list[nn.Module]) -> None:
-        super().__init__()
-        self.stages = nn.Sequential(*stages)
-
-    def forward(self, clips: Tensor) -> Tensor:
-        # The frames that the slow pathway was trained on.
-        slow = torch.linspace(0, clips.shape[2] - 1, SLOW_FRAMES, device=clips.device).long()
-        pathways = self.stages([clips[:, :, slow], clips])
-        return torch.cat([pathway.float().mean((2, 3, 4)) for pathway in pathways], dim=1)
+    return timm.create_model(backbone.published_as.removeprefix("timm/"), pretrained=False).eval()
 
 
 def load_timm(backbone: Backbone, weights: Path) -> nn.Module:
-    import timm
-
-    network: Any = timm.create_model(backbone.published_as.removeprefix("timm/"), pretrained=False)
-    state = load_file(weights)
-    if backbone.name == "swin":
-        # Swin's files circulate under its authors' layer names as well as timm's.
-        state = timm.models.swin_transformer.checkpoint_filter_fn(state, network)
-    network.load_state_dict(state)
+    """Any timm network, as it is."""
+    network = _timm_network(backbone)
+    network.load_state_dict(load_file(weights))
     network.reset_classifier(0)
     return network
+
+
+def load_resnet(backbone: Backbone, weights: Path) -> nn.Module:
+    return resnets.resnet(load_timm(backbone, weights))
+
+
+def load_swin(backbone: Backbone, weights: Path) -> nn.Module:
+    from timm.models.swin_transformer import checkpoint_filter_fn
+
+    network = _timm_network(backbone)
+    # Swin's files circulate under its authors' layer names as well as timm's.
+    network.load_state_dict(checkpoint_filter_fn(load_file(weights), network))
+    return swin.swin(network)
 
 
 def load_siglip(backbone: Backbone, weights: Path) -> nn.Module:
@@ -54,32 +51,10 @@ def load_slowfast(backbone: Backbone, weights: Path) -> nn.Module:
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about its use of jit
         from pytorchvideo.models.hub import slowfast_r50
 
-    network = slowfast_r50(pretrained=False)
+    network = slowfast_r50(pretrained=False).eval()
     checkpoint = torch.load(weights, map_location="cpu", weights_only=True)
     network.load_state_dict(checkpoint["model_state"])
-    return SlowFastTrunk(list(network.blocks[:-2]))
-
-
-# The names under which timm and pytorchvideo keep a convolution and the batch norm after it.
-CONV_NORM_PAIRS = [
-    *((f"conv{n}", f"bn{n}") for n in "123"),
-    *((f"conv_{n}", f"norm_{n}") for n in "abc"),
-    ("0", "1"),
-    ("conv", "norm"),
-    ("branch1_conv", "branch1_norm"),
-]
-
-
-def _fold_batch_norms(network: nn.Module) -> None:
-    """Saves a pass over memory a layer, and the norms' statistics never meet half precision."""
-    for module in list(network.modules()):
-        for conv_name, norm_name in CONV_NORM_PAIRS:
-            conv, norm = getattr(module, conv_name, None), getattr(module, norm_name, None)
-            if isinstance(conv, nn.Conv2d | nn.Conv3d) and isinstance(
-                norm, nn.BatchNorm2d | nn.BatchNorm3d
-            ):
-                setattr(module, conv_name, fuse_conv_bn_eval(conv, norm))
-                setattr(module, norm_name, nn.Identity())
+    return resnets.SlowFastTrunk(list(network.blocks[:-2]))
 
 
 class Network:
@@ -88,13 +63,13 @@ class Network:
     def __init__(self, backbone: Backbone, weights: Path, runtime: Runtime) -> None:
         load = pkgutil.resolve_name(backbone.loader)
         try:
-            network = load(backbone, weights)
+            with torch.no_grad():
+                network = load(backbone, weights)
         except Exception as error:  # each file format has errors of its own
             raise ExtractorError(
                 f"{weights} does not hold the weights of {backbone.name} as "
                 f"{backbone.published_as} publishes them ({type(error).__name__})."
             ) from error
-        _fold_batch_norms(network.eval())
         self.backbone = backbone
         try:
             self._network = prepare(network, runtime)

@@ -14,6 +14,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
+from extractors.backbones.kernels import Linear, attend
 from extractors.runtime import Runtime, prepare
 
 TEXT_TOKENS = 64  # the model was trained on text padded to this length
@@ -46,26 +47,25 @@ class Attention(nn.Module):
         super().__init__()
         self.heads = shape.num_attention_heads
         self.q_proj, self.k_proj, self.v_proj, self.out_proj = (
-            nn.Linear(shape.hidden_size, shape.hidden_size) for _ in range(4)
+            Linear(nn.Linear(shape.hidden_size, shape.hidden_size)) for _ in range(4)
         )
 
-    def forward(self, asking: Tensor, tokens: Tensor) -> Tensor:
+    def forward(self, asking: Tensor, tokens: Tensor, shortcut: Tensor) -> Tensor:
         query, key, value = (
             projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)
             for projected in (self.q_proj(asking), self.k_proj(tokens), self.v_proj(tokens))
         )
-        mixed = functional.scaled_dot_product_attention(query, key, value)
-        return self.out_proj(mixed.transpose(1, 2).flatten(2))
+        return self.out_proj(attend(query, key, value).transpose(1, 2).flatten(2), shortcut)
 
 
 class MLP(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.fc1 = nn.Linear(shape.hidden_size, shape.intermediate_size)
-        self.fc2 = nn.Linear(shape.intermediate_size, shape.hidden_size)
+        self.fc1 = Linear(nn.Linear(shape.hidden_size, shape.intermediate_size), gelu="tanh")
+        self.fc2 = Linear(nn.Linear(shape.intermediate_size, shape.hidden_size))
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        return self.fc2(functional.gelu(self.fc1(tokens), approximate="tanh"))
+    def forward(self, tokens: Tensor, shortcut: Tensor) -> Tensor:
+        return self.fc2(self.fc1(tokens), shortcut)
 
 
 class Layer(nn.Module):
@@ -77,8 +77,8 @@ class Layer(nn.Module):
 
     def forward(self, tokens: Tensor, wanted: slice = slice(None)) -> Tensor:
         normed = self.layer_norm1(tokens)
-        tokens = tokens[:, wanted] + self.self_attn(normed[:, wanted], normed)
-        return tokens + self.mlp(self.layer_norm2(tokens))
+        tokens = self.self_attn(normed[:, wanted], normed, tokens[:, wanted])
+        return self.mlp(self.layer_norm2(tokens), tokens)
 
 
 class Encoder(nn.Module):
@@ -98,9 +98,16 @@ class PoolingHead(nn.Module):
         self.mlp = MLP(shape)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        probe = self.probe.expand(len(tokens), -1, -1)
-        pooled = self.attention(probe, tokens, tokens, need_weights=False)[0]
-        return (pooled + self.mlp(self.layernorm(pooled)))[:, 0]
+        """With one query, its key and value projections need not be applied to every token."""
+        attention = self.attention
+        heads = 3, attention.num_heads, attention.head_dim
+        to_query, to_key, to_value = attention.in_proj_weight.unflatten(0, heads)
+        query_bias, _, value_bias = attention.in_proj_bias.view(heads)  # softmax ignores the key's
+        query = (to_query @ self.probe.flatten() + query_bias) / attention.head_dim**0.5
+        shares = (tokens @ torch.einsum("hd,hdw->wh", query, to_key)).softmax(1)
+        values = torch.einsum("bhw,hdw->bhd", shares.mT @ tokens, to_value) + value_bias
+        pooled = attention.out_proj(values.flatten(1))
+        return self.mlp(self.layernorm(pooled), pooled)
 
 
 class VisionTower(nn.Module):

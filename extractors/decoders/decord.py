@@ -57,7 +57,7 @@ class DecordReader:
 
 
 def _resize(picture: Picture, width: int, height: int) -> Picture:
-    return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling.BILINEAR))
+    return np.array(Image.fromarray(picture).resize((width, height), Image.Resampling.BILINEAR))
 
 
 def _write_frames(path: str) -> None:

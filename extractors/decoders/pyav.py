@@ -1,4 +1,4 @@
-"""The default decoder: FFmpeg through PyAV, on NVDEC where the GPU can decode the file."""
+"""The default decoder: FFmpeg through PyAV, on the CPU."""
 
 import itertools
 import math
@@ -24,27 +24,33 @@ SPLICE_SECONDS = 10.0
 # A file that ends this long before its header says is reported as cut short.
 MISSING_SECONDS = 1.0
 
+Timed = tuple[float, float, float, av.VideoFrame]  # its time, duration and aspect come first
+
 
 class PyAVReader:
-    def __init__(self, path: Path, gpu: int | None = None) -> None:
+    decoded_by = "cpu"
+
+    def __init__(self, path: Path) -> None:
         self.damage: str | None = None
-        self.decoded_by = "cpu"
         self._path = path
-        self._gpu = gpu
         self._renderer = Renderer()
 
     def __iter__(self) -> Iterator[Frame]:
         self.damage, frame = None, None
-        for frame in self._whole_file():
+        for frame in self._renderable(self._whole_file()):
             yield frame
         if frame is None:
             raise DecodeError(self.damage or "has no frames")
 
-    def _whole_file(self) -> Iterator[Frame]:
-        hwaccel, clock = None, Clock()
-        if self._gpu is not None:
-            # FFmpeg's own fallback is silent. Failing lets the caller retry, and count, on the CPU.
-            hwaccel = HWAccel("cuda", str(self._gpu), allow_software_fallback=False)
+    def _renderable(self, timed: Iterable[Timed]) -> Iterator[Frame]:
+        for time, duration, aspect, frame in timed:
+            yield Frame(time, duration, aspect, partial(self._renderer.render, frame))
+
+    def _hwaccel(self) -> HWAccel | None:
+        return None
+
+    def _whole_file(self) -> Iterator[Timed]:
+        hwaccel, clock = self._hwaccel(), Clock()
         with containers.open_video(self._path, hwaccel) as (container, stream):
             format_name, stream_id = container.format.name, stream.id
             if format_name not in joins.JOINS:
@@ -55,15 +61,14 @@ class PyAVReader:
                 with containers.open_recording(recording, format_name, stream_id, hwaccel) as part:
                     yield from self._frames(*part, clock)
             except DecodeError as error:
-                if isinstance(error, limits.LimitError) or hwaccel:
+                if isinstance(error, limits.LimitError):
                     raise
                 self._note(f"one of its recordings {error}")
             clock.reset()
 
     def _frames(
         self, container: InputContainer, stream: av.VideoStream, clock: Clock
-    ) -> Iterator[Frame]:
-        self.decoded_by = "nvdec" if stream.codec_context.is_hwaccel else "cpu"
+    ) -> Iterator[Timed]:
         usual_duration = 1 / float(stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
         stated = containers.recorded_seconds(container, stream)
         # Elsewhere a picture may be held for long, but not for longer than the whole video.
@@ -82,7 +87,7 @@ class PyAVReader:
             if stated:  # with B-frames a long duration may be another frame's
                 duration = min(duration, max(usual_duration, stated - time))
             end = time + duration
-            yield Frame(time, duration, aspect, partial(self._renderer.render, frame))
+            yield time, duration, aspect, frame
         if end and not stated:
             stated = containers.file_end_seconds(container, stream)
             end = packets.seconds_reached() + duration
@@ -117,8 +122,6 @@ class PyAVReader:
             try:
                 frames = stream.decode(packet)
             except av.FFmpegError as error:
-                if self._gpu is not None:
-                    raise DecodeError(f"NVDEC failed: {error.strerror}") from error
                 self._note(str(error.strerror))
                 continue
             for frame in frames:

@@ -19,24 +19,28 @@ def is_on_its_side(frame: av.VideoFrame) -> bool:
     return round(frame.rotation / 90) % 2 == 1
 
 
+def mirrored_axes(frame: av.VideoFrame) -> tuple[int, ...]:
+    """Those of the picture that run backwards, once one on its side has had them swapped."""
+    # `frame.side_data` would make a cycle, and keep the frame until Python collects garbage.
+    if not (matrix := SideDataContainer(frame).get("DISPLAYMATRIX")):  # type: ignore[call-arg]
+        return ()
+    # A stored (x, y) is shown at (ax + cy, bx + dy).
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    down_and_across = (b, c) if is_on_its_side(frame) else (d, a)
+    return tuple(axis for axis, direction in enumerate(down_and_across) if direction < 0)
+
+
 class Renderer:
     def __init__(self) -> None:
         # A scaler is slow to set up, and serves one output size.
         self._scalers: dict[tuple[int, int], VideoReformatter] = {}
 
     def render(self, frame: av.VideoFrame, width: int, height: int) -> Picture:
-        on_its_side = is_on_its_side(frame)
-        if on_its_side:
+        if is_on_its_side(frame):
             picture = self._scale(frame, height, width).swapaxes(0, 1)
         else:
             picture = self._scale(frame, width, height)
-        # `frame.side_data` would make a cycle, and keep the frame until Python collects garbage.
-        if matrix := SideDataContainer(frame).get("DISPLAYMATRIX"):  # type: ignore[call-arg]
-            # A stored (x, y) is shown at (ax + cy, bx + dy).
-            a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
-            across, down = (c, b) if on_its_side else (a, d)
-            picture = picture[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
-        return np.ascontiguousarray(picture)
+        return np.ascontiguousarray(np.flip(picture, mirrored_axes(frame)))
 
     def _scale(self, frame: av.VideoFrame, width: int, height: int) -> Picture:
         mapped = hdr.needs_mapping(frame.color_trc, frame.color_primaries)
@@ -50,7 +54,7 @@ class Renderer:
                 width,
                 height * fields,
                 "rgb48le" if mapped else "rgb24",
-                src_colorspace=_assumed_matrix(frame, mapped),
+                src_colorspace=None if is_tagged(frame) else colour_matrix(frame, mapped),
                 src_color_range=frame.color_range,
                 interpolation=SCALING,
                 threads=1,
@@ -63,10 +67,14 @@ class Renderer:
         return pixels.astype(np.uint8, copy=False)
 
 
-def _assumed_matrix(frame: av.VideoFrame, is_wide_gamut: bool) -> Colorspace | None:
+def is_tagged(frame: av.VideoFrame) -> bool:
+    return frame.colorspace in KNOWN_MATRICES
+
+
+def colour_matrix(frame: av.VideoFrame, is_wide_gamut: bool) -> int:
     """Players take untagged HD for BT.709; FFmpeg's scaler would take it for BT.601."""
-    if frame.colorspace in KNOWN_MATRICES:
-        return None
+    if is_tagged(frame):
+        return frame.colorspace
     if is_wide_gamut:
         return Colorspace.BT2020
     return Colorspace.ITU709 if frame.width >= 1280 or frame.height > 576 else Colorspace.ITU601

@@ -117,7 +117,7 @@ def _import(request: ImportRequest, file: FeatureFile, store: Store) -> ImportSu
     cards, default_models = _models(store, column, machine)
     for name, card in cards.items():
         embed_shots(store, table, name, card, machine)
-    publish(store, table, origin, cards, default_models, surveyed=False)
+    publish(store, table, origin, cards, default_models, surveyed=False, machine=machine)
     return ImportSummary(
         column=column.id,
         rows=kind,

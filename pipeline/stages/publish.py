@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from extractors.runtime import choose_device
 from indexes.building import Source, build_model_index
 from indexes.concepts import Cells
 from indexes.model_index import ModelIndex
 from pipeline.digests import Keys
 from pipeline.errors import StoreError
+from pipeline.machine import Machine
 from pipeline.models.card import Card
 from pipeline.progress import Progress
 from pipeline.store.generation import (
@@ -34,6 +36,7 @@ def publish(
     cards: Mapping[str, Card],
     default_models: Sequence[str],
     surveyed: bool,
+    machine: Machine,
 ) -> bool:
     """False if the latest generation already holds just this.
 
@@ -63,7 +66,7 @@ def publish(
         manifest.save(draft)
         table.save(draft)
         for card in {card.id: card for card in cards.values()}.values():
-            _build_index(store, table.keys, card, draft / card.id, earlier and earlier / card.id)
+            _build_index(store, table.keys, card, draft, earlier, machine)
         seal_and_move(draft, store.path / "generations" / draft.name, earlier)
         files = sum(video.path is not None for video in table.videos)
         generation = {"id": draft.name, "number": number, "files": files}
@@ -85,7 +88,11 @@ def _cells(reader: ColumnReader, keys: Keys) -> Cells:
     return Cells(rows, stored.values[:, 0].astype(np.intp), stored.values[:, 1])
 
 
-def _build_index(store: Store, keys: Keys, card: Card, folder: Path, earlier: Path | None) -> None:
+def _build_index(
+    store: Store, keys: Keys, card: Card, draft: Path, earlier: Path | None, machine: Machine
+) -> None:
+    """`draft` and `earlier` are the folders of generations."""
+    folder, device = draft / card.id, choose_device(machine.device)
     embeddings, concepts = map(store.column, card.columns)
     with Progress("Building indexes", len(keys), "shots") as progress:
         source = Source(
@@ -96,7 +103,7 @@ def _build_index(store: Store, keys: Keys, card: Card, folder: Path, earlier: Pa
             partial(_cells, concepts),
             lambda share: progress.advance(share * len(keys)),
         )
-        build_model_index(folder, keys, source, earlier)
+        build_model_index(folder, keys, source, earlier and earlier / card.id, device)
     if not _agrees(ModelIndex(folder), source, keys):
         raise StoreError(
             "The new indexes disagree with exact search, so nothing was published: "

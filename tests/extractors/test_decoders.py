@@ -79,11 +79,6 @@ def test_a_file_that_is_no_video_is_a_decode_error(tmp_path, reader, content):
         list(reader(tmp_path / "a.mp4"))
 
 
-def test_a_codec_that_nvdec_lacks_is_refused_and_not_decoded_quietly(tmp_path):
-    with pytest.raises(DecodeError):
-        list(PyAVReader(write_video(tmp_path / "a.mkv", 3, codec="ffv1"), gpu=0))
-
-
 def test_random_damage_gives_frames_in_time_or_a_decode_error(tmp_path):
     random, readable = np.random.default_rng(0), 0
     for name in ("a.ts", "a.mp4", "a.mkv", "a.avi"):
@@ -119,13 +114,6 @@ def test_a_rare_colour_tag_does_not_fail_the_video(tmp_path, tag):
 @needs_decord
 def test_decord_gives_the_same_frames(tmp_path):
     assert numbers_and_times(DecordReader(write_video(tmp_path / "a.mp4", 60))) == counting(60)
-
-
-@pytest.mark.gpu
-def test_nvdec_gives_the_same_frames(tmp_path):
-    reader = PyAVReader(write_video(tmp_path / "a.mp4", 60), gpu=0)
-    assert numbers_and_times(reader) == counting(60)
-    assert reader.decoded_by == "nvdec"
 
 
 def eight_bars(frame):

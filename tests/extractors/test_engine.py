@@ -1,5 +1,6 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from extractors.decoders.pyav import PyAVReader
 from extractors.engine import Engine
 from extractors.errors import DecodeError, ExtractorError
 from extractors.frames import Span
+from extractors.lanes import Lanes
 from extractors.runtime import Runtime
 from extractors.video import Job
 from tests.support.probes import PROBES, Cramped, number_probe
@@ -22,7 +24,9 @@ NUMBER = PROBES["number"]
 
 @pytest.fixture
 def engine(weights):
-    return Engine(dict.fromkeys(PROBES, weights()), Runtime(torch.device("cpu"), torch.float32))
+    engine = Engine(dict.fromkeys(PROBES, weights()), Runtime(torch.device("cpu"), torch.float32))
+    engine.batch_sizes, engine.lanes = {"frame": 8, "clip": 1}, Lanes(engine.runtime, 3)
+    return engine
 
 
 def outcomes(engine, jobs, backbones=(NUMBER,)):
@@ -46,7 +50,7 @@ def test_batches_fill_across_videos_without_mixing_them(engine, tmp_path, monkey
     jobs = [Job(write_video(tmp_path / f"{n}.mp4", 38, first=100 * n), "whole") for n in range(7)]
     found = [numbers(output) for output in outcomes(engine, jobs)]
     assert found == [[100 * n + 6, 100 * n + 18, 100 * n + 31] for n in range(7)]
-    assert sizes == [8, 8, 5]
+    assert sorted(sizes) == [5, 8, 8]
 
 
 def test_decoding_goes_on_while_a_network_runs(engine, tmp_path, monkeypatch):
@@ -88,11 +92,24 @@ def test_a_bad_video_costs_only_itself(engine, tmp_path):
     assert numbers(before) == numbers(after) == [6]
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine where NVDEC fails")
-def test_the_cpu_decodes_what_nvdec_cannot(engine, tmp_path, monkeypatch):
-    monkeypatch.setattr(Runtime, "gpu", 0)
-    [output] = outcomes(engine, [Job(write_video(tmp_path / "a.mp4", 25), "whole")])
-    assert (output.decoded_by, numbers(output)) == ("cpu", [6, 18])
+def test_lanes_run_side_by_side_and_leave_other_threads_their_cores(engine):
+    before, together = torch.get_num_threads(), threading.Barrier(3, timeout=60)
+    torch.set_num_threads(3)
+    try:
+        lanes = Lanes(engine.runtime)
+        running = [lanes.submit(lambda: (together.wait(), torch.get_num_threads())) for _ in "abc"]
+        assert sorted(each.result() for each in running) == [(0, 1), (1, 1), (2, 1)]
+        assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == 3
+    finally:
+        torch.set_num_threads(before)
+
+
+def test_a_task_lasts_until_its_last_thread_is_done():
+    with vitals.doing("computing"):
+        with vitals.doing("computing"):
+            before = vitals.steps["computing"]
+        assert vitals.steps["computing"] > before
+    assert "computing" not in vitals.steps
 
 
 def test_a_decode_that_fails_midway_starts_again_cleanly(engine, tmp_path, monkeypatch):
@@ -102,7 +119,8 @@ def test_a_decode_that_fails_midway_starts_again_cleanly(engine, tmp_path, monke
             raise DecodeError("gave up")
 
     other = write_video(tmp_path / "other.mp4", 75, first=500)
-    monkeypatch.setattr(Engine, "_readers", lambda _, path: [Failing(other), PyAVReader(path)])
+    readers = Failing(other), PyAVReader(tmp_path / "a.mp4")
+    monkeypatch.setattr(Engine, "_readers", lambda *_: (each for each in readers))
     [output] = outcomes(engine, [Job(write_video(tmp_path / "a.mp4", 25), "whole")])
     assert (output.spans, numbers(output)) == ([Span(0, 1)], [6, 18])
 
@@ -126,6 +144,7 @@ def test_a_failing_network_stops_the_decoders(engine, tmp_path, monkeypatch):
 
 def test_a_decoder_that_waits_for_a_slow_network_shows_signs_of_life(engine, tmp_path, monkeypatch):
     path, call, seen = write_video(tmp_path / "a.mp4", 200), Network.__call__, set()
+    engine.batch_sizes = {"frame": 1}
 
     def slow(self, pixels):
         deadline = time.monotonic() + 60
@@ -144,7 +163,7 @@ def cramped(folder, room, device="cpu"):
     """What a network with room for so many pictures gives for a video of 16 samples."""
     (folder / "weights").write_text(str(room))
     engine = Engine({"number": folder / "weights"}, Runtime(torch.device(device), torch.float32))
-    engine.batch_sizes = {"frame": 8, "clip": 1}
+    engine.batch_sizes, engine.lanes = {"frame": 8, "clip": 1}, Lanes(engine.runtime, 1)
     job = Job(write_video(folder / "a.mp4", 200), "whole")
     return numbers(outcomes(engine, [job], [number_probe(Cramped)])[0])
 
@@ -158,11 +177,3 @@ def test_out_of_memory_halves_the_batch_for_good(tmp_path, device):
 def test_no_room_for_one_picture_is_a_clear_error(tmp_path):
     with pytest.raises(ExtractorError, match="too little free memory to run number on one frame"):
         cramped(tmp_path, 0)
-
-
-@pytest.mark.gpu
-def test_a_gpu_decodes_with_nvdec_and_leaves_the_rest_to_the_cpu(weights, tmp_path):
-    engine = Engine(dict.fromkeys(PROBES, weights()), Runtime(torch.device("cuda"), torch.float32))
-    files = [write_video(tmp_path / "a.mp4", 25), write_video(tmp_path / "b.mkv", 25, codec="ffv1")]
-    outputs = outcomes(engine, [Job(path, "whole") for path in files])
-    assert [(o.decoded_by, numbers(o)) for o in outputs] == [("nvdec", [6, 18]), ("cpu", [6, 18])]

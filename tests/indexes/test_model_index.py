@@ -27,7 +27,7 @@ def _small_limits(monkeypatch):
     monkeypatch.setattr(sketches, "BLOCK_ROWS", 1000)
 
 
-def build(folder, keys, earlier=None, absent=()):
+def build(folder, keys, earlier=None, absent=(), device=building.CPU):
     """Returns the index, and the keys whose embeddings were read."""
     read = set()
 
@@ -42,7 +42,7 @@ def build(folder, keys, earlier=None, absent=()):
         dense = SCORES[keys] * has(keys)[:, None]
         return Cells(*dense.nonzero(), dense[dense > 0])
 
-    build_model_index(folder, keys, Source(DIM, CONCEPTS, has, embeddings, cells), earlier)
+    build_model_index(folder, keys, Source(DIM, CONCEPTS, has, embeddings, cells), earlier, device)
     return ModelIndex(folder), read
 
 

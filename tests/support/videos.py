@@ -33,6 +33,38 @@ def busy_picture(number, colour, size):
     return pixels
 
 
+def scenery(number, colour, size):
+    """Smooth colours that move, and have no symmetry."""
+    x, y = np.meshgrid(*(np.linspace(0, 1, side) for side in size))
+    waves = [np.sin(9 * x + 2 * y + number), np.cos(14 * y * x - number), np.sin(7 * y + x)]
+    return (128 + 110 * np.stack(waves, axis=-1)).astype(np.uint8)
+
+
+def turned(degrees, mirrored=False):
+    return {"setup": lambda stream: stream.set_display_rotation(degrees, hflip=mirrored)}
+
+
+def two_fields(number, colour, size):
+    pixels = scenery(number, colour, size)
+    pixels[1::2] = 128
+    return pixels
+
+
+# Options for `write_video` that change how a frame is turned into a picture.
+KINDS_OF_PICTURE = {
+    "untagged": {},
+    "untagged-hd": {"size": (1280, 720)},
+    "bt709": {"options": {"colorspace": "bt709"}},
+    "bt2020": {"options": {"colorspace": "bt2020nc"}},
+    "full-range": {"options": {"color_range": "pc"}},
+    "cropped": {"size": (450, 250)},
+    "interlaced": {"options": {"flags": "+ildct"}, "paint": two_fields},
+    "on-its-side": turned(90),
+    "upside-down": turned(180),
+    "mirrored-on-its-side": turned(270, mirrored=True),
+}
+
+
 def number_shown(pixels):
     height, width, _ = pixels.shape
     centres = ((np.arange(BARS) + 0.5) * width / BARS).astype(int)

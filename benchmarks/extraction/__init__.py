@@ -1,0 +1,1 @@
+"""Time extraction beside the usual script, and beside its own floor."""

@@ -1,0 +1,126 @@
+"""Time extraction beside the usual script, and beside its own floor.
+
+DATA holds open-videos and trecvid. The paper's four backbones run on seeded weights.
+"""
+
+import argparse
+import importlib.util
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from benchmarks.extraction.footage import Footage
+from benchmarks.extraction.trial import Trial
+from benchmarks.hardware import hardware
+from benchmarks.seeded import publishers_network, save_network
+from extractors.runtime import choose_runtime
+from pipeline.collections.collection import read_collection
+from pipeline.profiles import PROFILES
+
+CASES = {name: profile.backbones for name, profile in PROFILES.items()} | {"resnet50": ["resnet50"]}
+PIECE_SECONDS = 30
+V3C1_HOURS = 1000
+
+
+def trial_on(footage: Footage, names: list[str], weights: Path, device: str) -> Trial:
+    videos = read_collection(footage.root, "msb", None).videos
+    spans: dict[str, Any] = {str(video.path): video.shots for video in videos}
+    folder = footage.root.with_name(f"{footage.root.name}-{names[0]}")
+    return Trial(str(footage.root), spans, names, str(weights), device, str(folder))
+
+
+def inside(trial: Trial, name: str, **changes: Any) -> Trial:
+    return replace(trial, folder=f"{trial.folder}/{name}", **changes)
+
+
+def least_cosine(first: Trial, second: Trial, name: str) -> float:
+    means = (torch.from_numpy(trial.means(name)) for trial in (first, second))
+    return float(torch.cosine_similarity(*means).min())
+
+
+def against_floor(trial: Trial, seconds: float) -> dict[str, Any]:
+    ours, floor = inside(trial, "ours").run("ours"), inside(trial, "floor").run("floor")
+    return {
+        "share_of_floor": floor["seconds"] / ours["seconds"],
+        "peak_memory_gb": ours["peak_memory_gb"],
+        "times_real_time": seconds / ours["seconds"],
+        "v3c1_hours": V3C1_HOURS * ours["seconds"] / seconds,
+        "shotseek": ours,
+        "floor": floor,
+    }
+
+
+def against_peers(trial: Trial, seconds: float) -> dict[str, Any]:
+    script, results = inside(trial, "script"), against_floor(trial, seconds)
+    results["script"], ours = script.run("script"), results["shotseek"]["seconds"]
+    if trial.device == "cuda" and importlib.util.find_spec("torchcodec"):
+        results["torchcodec"] = inside(trial, "torchcodec", decoder="torchcodec").run("script")
+        results["speedup_over_torchcodec"] = results["torchcodec"]["seconds"] / ours
+    cosines = {name: least_cosine(inside(trial, "ours"), script, name) for name in trial.names}
+    speedup = results["script"]["seconds"] / ours
+    return {"speedup": speedup, "min_cosine": min(cosines.values()), "cosines": cosines} | results
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", metavar="DATA", type=Path)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    parser.add_argument("--cases", nargs="+", choices=list(CASES), default=list(CASES))
+    parser.add_argument("--seeded", action="store_true", help="download no weights at all")
+    parser.add_argument("--height", type=int, default=720)
+    parser.add_argument(
+        "--copies", type=int, default=28, help="of the footage, for a GPU's long run"
+    )
+    return parser.parse_args(arguments)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = parse(arguments)
+    runtime, out = choose_runtime(options.device), options.build.absolute() / "bench"
+    device, work, weights = runtime.device.type, out / "extraction", out / "extraction/weights"
+    shutil.rmtree(work, ignore_errors=True)
+    weights.mkdir(parents=True)
+    seeded = [n for c in options.cases if options.seeded or c == "vireo21" for n in CASES[c]]
+    for name in seeded:
+        torch.manual_seed(0)
+        save_network(publishers_network(name), weights, name)
+
+    sources = sorted((options.data / "open-videos").iterdir())
+    durations = options.data / "trecvid/v3c1-shot-durations.csv"
+    footage = Footage(work / "footage", durations, options.height)
+    for source in sources:  # a GPU gets all that there is
+        footage.add_pieces(source, PIECE_SECONDS, 1 if device == "cpu" else None)
+    trials = {case: trial_on(footage, CASES[case], weights, device) for case in options.cases}
+    cases = {case: against_peers(trial, footage.seconds) for case, trial in trials.items()}
+    if device == "cuda" and options.copies:
+        # It is through the footage in a second or two, too soon to project from.
+        copies = Footage(work / "copies", durations, options.height)
+        copies.add_copies(sources, options.copies)
+        for case in set(cases) & set(PROFILES):
+            long = against_floor(trial_on(copies, CASES[case], weights, device), copies.seconds)
+            cases[case] |= {"long_run": long, "v3c1_hours": long["v3c1_hours"]}
+
+    first = cases[options.cases[0]]
+    results = {key: value for key, value in first.items() if isinstance(value, float)} | {
+        "min_cosine": min(case["min_cosine"] for case in cases.values()),
+        "video_seconds": footage.seconds,
+        "shots": sum(map(len, trials[options.cases[0]].spans.values())),
+        "seeded": seeded,
+        "runtime": str(runtime),
+        "hardware": hardware(),
+        "cases": cases,
+    }
+    shutil.rmtree(work)
+    rounded = json.loads(json.dumps(results), parse_float=lambda text: round(float(text), 4))
+    (out / "extract.json").write_text(json.dumps(rounded, indent=1))
+    print((out / "extract.json").read_text())
+
+
+if __name__ == "__main__":
+    main()

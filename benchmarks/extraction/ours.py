@@ -1,0 +1,44 @@
+"""shotseek from files to sealed segments: hashing, planning and the supervised worker."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.extraction.trial import Trial, peak_gigabytes
+from pipeline.features import backbone_column
+from pipeline.machine import Machine
+from pipeline.stages.catalogue import known_shots
+from pipeline.stages.extract import BatchReport, extract_batch
+from pipeline.stages.plan import plan_batches
+from pipeline.stages.survey import survey
+from pipeline.store.store import Store
+from pipeline.worker import supervisor
+from pipeline.worker.engines import Setup
+from pipeline.worker.extracting import rehearse
+
+
+def main(trial: Trial) -> None:
+    machine = Machine(Path(trial.weights), trial.device)
+    columns = [backbone_column(name, machine.weights) for name in trial.names]
+    supervisor.call(rehearse, trial.backbones, Setup.find(trial.backbones, machine))
+
+    ready, report = time.time(), BatchReport()
+    store = Store.open_or_create(Path(trial.folder, "store"))
+    videos = survey(store, trial.source, "msb", machine).videos
+    for batch in plan_batches(store, videos, columns, on_gpu=trial.device != "cpu"):
+        report.add(extract_batch(store, batch, machine))
+    seconds = time.time() - ready
+
+    assert report.decoded_by.total() == len(trial.videos), report
+    memory = peak_gigabytes() + supervisor.call(peak_gigabytes)
+    trial.report(
+        ready, seconds, parts=report.seconds, peak_memory_gb=memory, decoded_by=report.decoded_by
+    )
+    keys = np.concatenate([shots.keys for shots in known_shots(store, videos) if shots])
+    for column in columns:
+        trial.save_means(column.name, list(store.column(column).read(keys)))
+
+
+if __name__ == "__main__":
+    main(Trial.given())

@@ -1,0 +1,104 @@
+"""Convolutions and linear layers that add a shortcut and activate in the same kernel.
+
+These are the operators that torch.compile would choose, without its compiler or its minutes of
+start-up. Each has a plain form for the processors and precisions that lack it.
+"""
+
+import platform
+from functools import cache
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+onednn = torch.ops.mkldnn
+
+
+@cache
+def _onednn_has(dtype: torch.dtype) -> bool:
+    if platform.machine() != "x86_64" or not torch.backends.mkldnn.is_available():
+        return False
+    return dtype == torch.float32 or (
+        dtype == torch.bfloat16 and onednn._is_mkldnn_bf16_supported()
+    )
+
+
+def _on_onednn(inputs: Tensor) -> bool:
+    return inputs.is_cpu and _onednn_has(inputs.dtype)
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Each is batch x heads x tokens x width."""
+    if not (_on_onednn(query) and query.dtype == torch.bfloat16):
+        return functional.scaled_dot_product_attention(query, key, value, bias)
+    # Torch's fused kernel would do these products in fp32, at half the speed.
+    scores = (query * query.shape[-1] ** -0.5) @ key.contiguous().mT
+    return (scores if bias is None else scores.add_(bias)).softmax(-1) @ value
+
+
+class Conv(nn.Module):
+    """A convolution in two or three dimensions, with a ReLU unless told otherwise."""
+
+    weight: Tensor
+
+    def __init__(self, conv: nn.Conv2d | nn.Conv3d, relu: bool = True) -> None:
+        super().__init__()
+        layout = torch.channels_last if conv.weight.ndim == 4 else torch.channels_last_3d
+        self.register_buffer("weight", conv.weight.detach().to(memory_format=layout))
+        self.bias, self._groups, self._relu = conv.bias, conv.groups, relu
+        self._stride, self._padding, self._dilation = (
+            [int(step) for step in each] for each in (conv.stride, conv.padding, conv.dilation)
+        )
+
+    def forward(self, inputs: Tensor, shortcut: Tensor | None = None) -> Tensor:
+        """`shortcut` is added before the ReLU, and may be overwritten."""
+        if _on_onednn(inputs):
+            return self._by_onednn(inputs, shortcut)
+        weight, bias, groups = self.weight, self.bias, self._groups
+        steps = self._stride, self._padding, self._dilation
+        if inputs.is_cuda and self._relu:
+            if shortcut is None:
+                return torch.cudnn_convolution_relu(inputs, weight, bias, *steps, groups)
+            return torch.cudnn_convolution_add_relu(
+                inputs, weight, shortcut, 1, bias, *steps, groups
+            )
+        plain = functional.conv2d if weight.ndim == 4 else functional.conv3d
+        outputs = plain(inputs, weight, bias, *steps, groups)
+        outputs = outputs if shortcut is None else outputs.add_(shortcut)
+        return outputs.relu_() if self._relu else outputs
+
+    def _by_onednn(self, inputs: Tensor, shortcut: Tensor | None) -> Tensor:
+        shape = self._padding, self._stride, self._dilation, self._groups
+        if not (weight := self.weight).is_mkldnn:  # their best order depends on the input's size
+            self.weight = onednn._reorder_convolution_weight(weight, *shape, inputs.shape)
+        operands = inputs, self.weight, self.bias, *shape
+        activation = "relu" if self._relu else "none"
+        if shortcut is None:
+            return onednn._convolution_pointwise(*operands, activation, [], "")
+        return onednn._convolution_pointwise_.binary(
+            shortcut, *operands, "add", 1.0, activation, [], ""
+        )
+
+
+class Linear(nn.Module):
+    """`gelu` names the approximation of a GELU that follows, as torch does."""
+
+    weight: Tensor
+
+    def __init__(self, linear: nn.Linear, gelu: Literal["none", "tanh"] | None = None) -> None:
+        super().__init__()
+        self.register_buffer("weight", linear.weight.detach())
+        self.bias, self._gelu = linear.bias, gelu
+
+    def forward(self, inputs: Tensor, shortcut: Tensor | None = None) -> Tensor:
+        if not _on_onednn(inputs):
+            outputs = functional.linear(inputs, self.weight, self.bias)
+            outputs = functional.gelu(outputs, approximate=self._gelu) if self._gelu else outputs
+            return outputs if shortcut is None else outputs.add_(shortcut)
+        if not (weight := self.weight).is_mkldnn:
+            self.weight = onednn._reorder_linear_weight(weight, inputs[..., 0].numel())
+        if shortcut is not None:
+            return onednn._linear_pointwise.binary(inputs, shortcut, self.weight, self.bias, "add")
+        activation = "gelu" if self._gelu else "none"
+        return onednn._linear_pointwise(inputs, self.weight, self.bias, activation, [], self._gelu)
