@@ -21,6 +21,7 @@ from pipeline.exporting.footage import Footage
 
 # ffmpeg is given this long, and more for each frame and for each second of sound to pass over.
 PATIENCE_SECONDS, SECONDS_A_MEGAPIXEL, SECONDS_A_SECOND = 60.0, 1.0, 0.2
+AAC_FRAME = 1024
 BT709 = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709"}
 
 
@@ -54,7 +55,9 @@ def _cut(footage: Footage, span: Span, out: Path, quality: Quality, seek: bool) 
     scale = min(1, (quality.short_side or min(size)) / max(1, min(size)))
     width, height = (max(2, round(side * scale)) for side in size)
     count = footage.frame_count(span)
-    streams = [_picture(footage, width, height)]
+    # FFmpeg's scaler wraps deep colours around when it makes 16-bit RGB of an unchanged height.
+    spare_rows = 2 * footage.is_tone_mapped
+    streams = [_picture(footage, width, height, spare_rows)]
     if footage.sound is not None:
         streams.append(_sound(footage, span.start, count / float(footage.rate), seek))
     output = ffmpeg.output(
@@ -73,17 +76,19 @@ def _cut(footage: Footage, span: Span, out: Path, quality: Quality, seek: bool) 
     command = output.compile([program, "-nostdin", "-loglevel", "error"], overwrite_output=True)
     seconds = PATIENCE_SECONDS + SECONDS_A_SECOND * span.end
     seconds += SECONDS_A_MEGAPIXEL * count * width * height / 1e6
-    pictures = (frame.render(width, height) for frame in itertools.chain([first], frames))
+    every = itertools.chain([first], frames)
+    pictures = (frame.render(width, height + spare_rows) for frame in every)
     if problem := _run(command, pictures, seconds):
         raise ShotseekError(f"ffmpeg could not cut {footage.path}: {problem}")
 
 
-def _picture(footage: Footage, width: int, height: int) -> ffmpeg.Stream:
+def _picture(footage: Footage, width: int, height: int, spare_rows: int) -> ffmpeg.Stream:
+    size = f"{width}x{height + spare_rows}"
     frames = ffmpeg.input(
-        "pipe:", format="rawvideo", pix_fmt="rgb24", s=f"{width}x{height}", framerate=footage.rate
+        "pipe:", format="rawvideo", pix_fmt="rgb24", s=size, framerate=footage.rate
     )
     return (
-        frames.filter("crop", width // 2 * 2, height // 2 * 2, 0, 0)  # as 4:2:0 needs
+        frames.filter("crop", width // 2 * 2, height // 2 * 2)  # as 4:2:0 needs
         .filter("scale", out_color_matrix="bt709", flags="accurate_rnd+full_chroma_inp")
         .filter("format", "yuv420p")
         .filter("setsar", 1)
@@ -95,13 +100,14 @@ def _sound(footage: Footage, start: float, seconds: float, seek: bool) -> ffmpeg
     lead = min(start, 1.0)  # a decoder needs a run-up
     skip = {"seek_timestamp": 1, "ss": f"{footage.origin + start - lead:.6f}"} if seek else {}
     sound = ffmpeg.input(f"file:{footage.path.absolute()}", **SAFE, **skip)[f"a:{footage.sound}"]
-    shift = f"{lead:.6f}/TB" if seek else f"STARTPTS-({start + footage.sound_lead:.6f})/TB"
+    shift = lead if seek else start + footage.sound_lead
     return (
-        sound.filter("asetpts", f"PTS-{shift}")
+        sound.filter("asetpts", f"PTS-({shift:.6f})/TB")
         .filter("atrim", start=0)
         .filter("aresample", 48000, first_pts=0, min_hard_comp=0.01, **{"async": 1})
         .filter("apad")
         .filter("atrim", end=f"{seconds:.6f}")
+        .filter("asetnsamples", AAC_FRAME, p=0)  # ffmpeg omits this if all of it is silence
     )
 
 

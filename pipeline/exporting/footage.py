@@ -6,7 +6,10 @@ from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
-from extractors.decoders import containers
+import av
+from av.container import InputContainer
+
+from extractors.decoders import containers, hdr
 from extractors.decoders.pyav import DEFAULT_RATE, PyAVReader
 from extractors.decoders.rendering import Renderer, is_on_its_side
 from extractors.errors import DecodeError
@@ -32,6 +35,16 @@ class _Player:
         return self.shown
 
 
+def _first_sound(container: InputContainer) -> tuple[int | None, float]:
+    """Its number, and the time that ffmpeg counts from when it reads that stream alone."""
+    for number, sound in enumerate(container.streams.audio):
+        if sound.codec_context and sound.codec_context.sample_rate:
+            if containers.is_spliced(container):
+                return number, float((sound.start_time or 0) * (sound.time_base or 0))
+            return number, (container.start_time or 0) / av.time_base
+    return None, 0.0
+
+
 class Footage:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -41,6 +54,8 @@ class Footage:
             self.rate = next(rate for rate in rates if rate and rate <= MOST_RATE)
             self._size = stream.width, stream.height
             self._is_wide = stream.width * (stream.sample_aspect_ratio or 1) >= stream.height
+            codec = stream.codec_context
+            self.is_tone_mapped = hdr.needs_mapping(codec.color_trc, codec.color_primaries)
             self.seconds = containers.recorded_seconds(container, stream)  # 0 if not known
             tags = [container.metadata, *(each.metadata for each in container.streams)]
             self.timecode = next(
@@ -54,15 +69,8 @@ class Footage:
                 with suppress(Exception):  # a file that starts badly is read with more care
                     self.origin = float(next(container.decode(stream)).time)
                     self._is_indexed = True
-            # The first sound that can be played: its number, and how late the picture starts.
-            self.sound: int | None = None
-            self.sound_lead = 0.0
-            for number, sound in enumerate(container.streams.audio):
-                if sound.codec_context and sound.codec_context.sample_rate:
-                    self.sound = number
-                    start = (sound.start_time or 0) * (sound.time_base or 0)
-                    self.sound_lead = self.origin - float(start)
-                    break
+            self.sound, sound_start = _first_sound(container)
+            self.sound_lead = self.origin - sound_start  # by how much the picture starts later
 
     def close(self) -> None:
         if self._player:

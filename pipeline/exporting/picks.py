@@ -80,8 +80,10 @@ def _in_table(path: Path, lines: list[str], header: int, separator: str) -> Iter
             raise InputError(f"{path}, line {header}: expected one column named shot.")
         for row in rows:
             if "".join(row).strip() and [_heading(cell) for cell in row] != headings:
-                cell = row[columns[0]] if columns[0] < len(row) else ""
-                yield f"line {header - 1 + rows.line_num}", _as_written(cell)
+                where = f"line {header - 1 + rows.line_num}"
+                if columns[0] >= len(row) or not row[columns[0]].strip():
+                    raise InputError(f"{path}, {where}: the column shot is empty.")
+                yield where, _as_written(row[columns[0]])
     except csv.Error as error:
         raise InputError(f"{path}, line {header - 1 + rows.line_num}: {error}.") from None
 

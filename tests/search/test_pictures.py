@@ -1,0 +1,97 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+import shotseek
+from extractors.backbones.loaders import Network
+from extractors.decoders.pyav import PyAVReader
+from pipeline.features import backbone_column
+from pipeline.machine import Machine
+from pipeline.models.stills import Stills
+from pipeline.search import pictures
+from pipeline.search.pictures import read_picture
+from tests.support.videos import picture, write_video
+
+
+def saved(pixels, format="PNG", **options):
+    image = Image.fromarray(pixels) if isinstance(pixels, np.ndarray) else pixels
+    image.save(content := io.BytesIO(), format, **options)
+    return content.getvalue()
+
+
+def difference(first, second):
+    return np.abs(first.astype(int) - second).mean()
+
+
+def test_a_picture_finds_shots_like_it_and_only_then_is_a_backbone_loaded(
+    cli, trained, tmp_path, monkeypatch
+):
+    loaded, load = [], Network.__init__
+    monkeypatch.setattr(Network, "__init__", lambda *given: loaded.append(1) or load(*given))
+    opened = shotseek.open(trained.store)
+    assert opened.models()[0].pictures
+    opened.search("red", like="val-red")
+    assert not loaded
+    found = opened.search(k=2, picture=saved(picture(0, "green"), "JPEG"))
+    assert ({hit.shot for hit in found}, loaded) == ({"train-green", "val-green"}, [1])
+    (tmp_path / "a.webp").write_bytes(saved(picture(0, "blue"), "WEBP"))
+    result = cli("search", "--picture", tmp_path / "a.webp", "--store", trained.store, "--json")
+    assert result.json()["hits"][0]["shot"].endswith("-blue")
+
+
+def test_a_model_on_features_made_elsewhere_says_that_it_cannot(large):
+    with pytest.raises(shotseek.InputError, match=r"\(a, b\) can embed a picture"):
+        large.opened.search(picture=saved(picture(0)))
+
+
+def test_a_clip_backbone_sees_the_picture_held_still(weights):
+    stills = Stills(backbone_column("numbers", weights()), Machine(weights(), "cpu"))
+    assert stills.features(read_picture(saved(picture(77)))).values.tolist() == [[77] * 32]
+
+
+def test_a_picture_is_scaled_as_a_frame_is(tmp_path):
+    photo = data.coffee()
+    options = {"size": (600, 400), "paint": lambda *_: photo, "options": {"crf": "0"}}
+    frame = next(iter(PyAVReader(write_video(tmp_path / "a.mp4", 1, **options)))).render(224, 224)
+    assert difference(read_picture(saved(photo)), frame) < 2
+
+
+def test_a_picture_is_read_as_a_viewer_shows_it():
+    upright = picture(5, "red")
+    (exif := Image.Exif())[0x0112] = 6  # turn it clockwise
+    turned = saved(np.rot90(upright), "JPEG", exif=exif, quality=95)
+    for content in (turned, saved(Image.fromarray(upright).convert("CMYK"), "TIFF")):
+        assert difference(read_picture(content), read_picture(saved(upright))) < 3
+    assert (read_picture(saved(np.zeros((8, 8, 4), np.uint8))) == 255).all()
+    assert (read_picture(saved(Image.new("P", (8, 8)), "GIF", transparency=0)) == 255).all()
+    assert (read_picture(saved(np.full((8, 8), 100 << 8, np.uint16))) == 100).all()
+
+
+def claiming(side):
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
+    small = saved(picture(0))
+    return small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "none of the formats"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 1 1\n", "none of the formats"),
+        (saved(picture(0))[:200], "is damaged"),
+        (claiming(9_000), "limit of 80,000,000 pixels"),
+        (claiming(90_000), "limit of 80,000,000 pixels"),
+        (bytes(2_000_001), "limit of 2 MB"),
+    ],
+    ids=["empty", "postscript", "cut", "large", "huge", "long"],
+)
+def test_a_bad_picture_is_refused(content, message, tmp_path, monkeypatch):
+    monkeypatch.setattr(pictures, "MOST_BYTES", 2_000_000)
+    (tmp_path / "a.png").write_bytes(content)
+    with pytest.raises(shotseek.InputError, match=rf"a\.png .*{message}"):
+        read_picture(tmp_path / "a.png")
