@@ -18,14 +18,18 @@ from pipeline.search.results import ConceptScore, Hit, VideoInfo
 from pipeline.store.columns import THUMBNAILS, ColumnSpec
 from pipeline.store.generation import Generation
 from pipeline.store.reading import ColumnReader
-from pipeline.store.shot_table import Video
+from pipeline.store.shot_table import ShotTable, Video
 
 
 class Shots:
     def __init__(self, generation: Generation) -> None:
-        self.generation, self.table = generation, generation.shots
+        self.generation = generation
         self._source = generation.manifest.origin.source
         self._opening = Lock()
+
+    @cached_property
+    def table(self) -> ShotTable:
+        return self.generation.shots
 
     @cached_property
     def order(self) -> TimeOrder:
