@@ -9,6 +9,7 @@ import pytest
 import shotseek
 from indexes import building
 from pipeline.digests import keys_of
+from pipeline.machine import Machine
 from pipeline.models.card import Card
 from pipeline.models.loading import RECIPES
 from pipeline.models.model import Model
@@ -80,7 +81,15 @@ def large(tmp_path_factory):
         patch.setattr(building, "MOST_EXACT_ROWS", 1000)
         patch.setitem(RECIPES, "seeded", Seeded)
         for each in (fewer, table):
-            publish(store, each, Origin("/offline", [], []), {"a": a, "b": b}, ["a", "b"], True)
+            publish(
+                store,
+                each,
+                Origin("/offline", [], []),
+                {"a": a, "b": b},
+                ["a", "b"],
+                True,
+                Machine(device="cpu"),
+            )
         assert len(list(store.path.glob("generations/*/*/added/sketch"))) == 2
         yield SimpleNamespace(
             path=store.path,
