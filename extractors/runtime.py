@@ -40,8 +40,7 @@ def choose_runtime(name: str = "auto") -> Runtime:
     """Half precision only where the hardware has it: emulated bf16 is far slower than fp32."""
     device = choose_device(name)
     if device.type == "cuda":
-        native = torch.cuda.get_device_capability(device) >= (8, 0)
-        return Runtime(device, torch.bfloat16 if native else torch.float16)
+        return Runtime(device, torch.float16)  # as quick as bf16, with three more bits
     return Runtime(
         device, torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
     )

@@ -1,11 +1,11 @@
 """Turn NVDEC's frames into small RGB pictures without leaving the GPU.
 
-Scaling and colour conversion are both linear, so they are two matrix products. They run on CUDA's
-default stream, as FFmpeg's copy of each frame does, which keeps the two in order.
+Scaling is a matrix product for each axis. All of it runs on CUDA's default stream, as FFmpeg's
+copy of each frame does, which keeps the two in order.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import av
 import torch
@@ -93,15 +93,17 @@ def render(frames: Sequence[av.VideoFrame], width: int, height: int) -> Tensor:
     if on_its_side := is_on_its_side(first):
         width, height = height, width
     luma, chroma = (torch.stack(planes) for planes in zip(*map(_planes, frames), strict=True))
-    field = slice(None, None, 2 if first.interlaced_frame else 1)
+    field, device = slice(None, None, 2 if first.interlaced_frame else 1), luma.device
     planes = luma[:, field], chroma[:, field].flatten(2)
-    rows = [_scaling(plane.shape[1], height, luma.device) @ plane.half() for plane in planes]
-    full_range = first.color_range == ColorRange.JPEG
-    across, offset = _across(
-        first.width, width, LUMA[colour_matrix(first, False)], full_range, luma.device
+    # Rounded as FFmpeg rounds them: some networks notice even that.
+    y, uv = (
+        (_scaling(plane.shape[1], height, device) @ plane.half() @ across).round_()[..., None]
+        for plane, across in zip(planes, _across(first.width, width, device), strict=True)
     )
-    colours = torch.addmm(offset, torch.cat(rows, dim=2).flatten(0, 1), across)
-    pictures = colours.clamp_(0, 255).byte().view(len(frames), height, width, 3)
+    full_range = first.color_range == ColorRange.JPEG
+    offset, by_y, by_u, by_v = _to_rgb(*LUMA[colour_matrix(first, False)], full_range, device)
+    colours = offset.addcmul(y, by_y).addcmul_(uv[:, :, ::2], by_u).addcmul_(uv[:, :, 1::2], by_v)
+    pictures = colours.clamp_(0, 255).byte()
     pictures = pictures.transpose(1, 2) if on_its_side else pictures
     mirrored = [axis + 1 for axis in mirrored_axes(first)]
     return (pictures.flip(mirrored) if mirrored else pictures).contiguous()
@@ -118,21 +120,22 @@ def _scaling(size: int, scaled: int, device: torch.device, shift: float = 0) -> 
 
 
 @lru_cache(maxsize=64)
-def _across(
-    size: int, scaled: int, luma: tuple[float, float], full_range: bool, device: torch.device
-) -> tuple[Tensor, Tensor]:
-    """The weights and offset from a row of luma, then one of chroma pairs, to a scaled RGB row."""
-    red, blue = luma
+def _across(size: int, scaled: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """What scales a row of luma, and what scales a row in which U and V take turns."""
+    # A stored chroma sample lies on the left of its two pixels. As on the CPU, two share one here.
+    pairs = _scaling(size // 2, -(-scaled // 2), device, shift=0.25)
+    chroma = pairs.repeat_interleave(2, 0)[:scaled]
+    both = torch.kron(chroma, torch.eye(2, dtype=chroma.dtype, device=device))
+    return _scaling(size, scaled, device).T, both.T
+
+
+@cache
+def _to_rgb(red: float, blue: float, full_range: bool, device: torch.device) -> tuple[Tensor, ...]:
+    """An offset, and what each of Y, U and V adds to it."""
     green = 1 - red - blue
     black, luma_gain, chroma_gain = (0, 1, 1) if full_range else (16, 255 / 219, 255 / 224)
-    from_luma = luma_gain * torch.ones(1, 3, device=device)
-    by_u, by_v = [0, (blue - 1) * blue / green, 1 - blue], [1 - red, (red - 1) * red / green, 0]
-    from_chroma = 2 * chroma_gain * torch.tensor([by_u, by_v], device=device)
-    # A chroma sample lies on the left one of its two pixels.
-    scalings = _scaling(size, scaled, device), _scaling(size // 2, scaled, device, shift=0.25)
-    weights = [
-        torch.kron(scaling.T.float().contiguous(), colours)
-        for scaling, colours in zip(scalings, (from_luma, from_chroma), strict=True)
-    ]
-    offset = 0.5 - black * from_luma[0] - 128 * from_chroma.sum(0)  # the half rounds
-    return torch.cat(weights).half(), offset.repeat(scaled).half()
+    by_y = luma_gain * torch.ones(3)
+    by_u = 2 * chroma_gain * torch.tensor([0, (blue - 1) * blue / green, 1 - blue])
+    by_v = 2 * chroma_gain * torch.tensor([1 - red, (red - 1) * red / green, 0])
+    offset = 0.5 - black * by_y - 128 * (by_u + by_v)  # the half rounds
+    return torch.stack([offset, by_y, by_u, by_v]).to(device, torch.float16).unbind()

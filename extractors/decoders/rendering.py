@@ -12,7 +12,8 @@ from extractors.errors import DecodeError
 from extractors.frames import Picture
 
 KNOWN_MATRICES = (0, 1, 4, 5, 6, 7, 9)  # the AVColorSpace tags that FFmpeg's scaler can convert
-SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+# Two pixels share their chroma, as by FFmpeg's default and so in most published features.
+SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND
 
 
 def is_on_its_side(frame: av.VideoFrame) -> bool:

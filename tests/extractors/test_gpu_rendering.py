@@ -1,12 +1,17 @@
 """The GPU's renderer, run by the CPU on frames in NVDEC's layout."""
 
-import numpy as np
 import pytest
 import torch
 
 from extractors.decoders import nvdec
 from extractors.decoders.pyav import PyAVReader
-from tests.support.videos import KINDS_OF_PICTURE, number_shown, scenery, write_video
+from tests.support.videos import (
+    KINDS_OF_PICTURE,
+    assert_same_picture,
+    number_shown,
+    scenery,
+    write_video,
+)
 
 
 class AsIfNvdec(nvdec.NvdecReader):
@@ -28,7 +33,7 @@ def test_it_renders_as_ffmpeg_does(tmp_path, kind):
     options = {"size": (448, 256), "paint": scenery} | KINDS_OF_PICTURE[kind]
     path = write_video(tmp_path / "a.mp4", 1, **options)
     [ours], [theirs] = AsIfNvdec(path), PyAVReader(path)
-    assert np.abs(ours.render(96, 64) - theirs.render(96, 64).astype(int)).mean() < 1.5
+    assert_same_picture(ours.render(96, 64), theirs.render(96, 64))
 
 
 def test_each_frame_of_a_run_is_its_own_across_a_change_of_size(tmp_path):

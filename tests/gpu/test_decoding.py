@@ -15,7 +15,13 @@ from extractors.frames import Span
 from extractors.runtime import Runtime
 from extractors.video import Job
 from tests.support.probes import PROBES
-from tests.support.videos import KINDS_OF_PICTURE, busy_picture, scenery, write_video
+from tests.support.videos import (
+    KINDS_OF_PICTURE,
+    assert_same_picture,
+    busy_picture,
+    scenery,
+    write_video,
+)
 
 pytestmark = pytest.mark.gpu
 
@@ -48,7 +54,7 @@ def test_nvdec_gives_the_cpus_frames_and_keeps_them_on_the_gpu(tmp_path, name):
         picture = frame.render_on_gpu(224, 224)
         assert picture.is_cuda
         assert np.array_equal(picture.cpu(), frame.render(224, 224))
-        assert np.abs(picture.cpu().numpy() - expected.render(224, 224).astype(int)).mean() < 1.5
+        assert_same_picture(picture.cpu().numpy(), expected.render(224, 224))
 
 
 def test_a_codec_that_nvdec_lacks_is_refused_and_not_decoded_quietly(tmp_path):

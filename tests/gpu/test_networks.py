@@ -15,7 +15,6 @@ from extractors.runtime import Runtime, choose_runtime, prepare
 pytestmark = pytest.mark.gpu
 
 ON_CPU = Runtime(torch.device("cpu"), torch.float32)
-HALVES = [torch.bfloat16, torch.float16]  # the second is what GPUs before Ampere get
 
 
 def blocks_of_colour(*shape):
@@ -49,13 +48,12 @@ def test_a_network_gives_the_cpus_features(tmp_path, name):
         weights = {name: save_network(publishers_network(name), tmp_path, name)}
     backbone, pictures = BACKBONES[name], blocks_of_colour(3)
     expected = Engine(weights, ON_CPU).features(backbone, list(pictures)).result()
-    for dtype in HALVES:
-        engine = Engine(weights, Runtime(torch.device("cuda"), dtype))
-        engine.batch_sizes = {"frame": 4}
-        # From the GPU's decoders and the CPU's alike, on every lane.
-        mixed = [pictures[0].numpy(), *pictures[1:].cuda()]
-        for running in [engine.features(backbone, mixed) for _ in range(4)]:
-            assert_alike(*(torch.tensor(each).float() for each in (running.result(), expected)))
+    engine = Engine(weights, choose_runtime())
+    engine.batch_sizes = {"frame": 4}
+    # From the GPU's decoders and the CPU's alike, on every lane.
+    mixed = [pictures[0].numpy(), *pictures[1:].cuda()]
+    for running in [engine.features(backbone, mixed) for _ in range(4)]:
+        assert_alike(*(torch.tensor(each).float() for each in (running.result(), expected)))
 
 
 def small_slowfast():
@@ -89,13 +87,12 @@ def small_slowfast():
     return resnets.SlowFastTrunk([first, second])
 
 
-@pytest.mark.parametrize("dtype", HALVES)
 @torch.no_grad()
-def test_slowfasts_layers_give_the_cpus_features(dtype):
+def test_slowfasts_layers_give_the_cpus_features():
     torch.manual_seed(0)
     gains = torch.tensor([0.2, 0.5, 1]).view(3, 1, 1, 1, 1)
     clips, found = (blocks_of_colour(3, 32) * gains / 128 - 1).movedim(-1, 1), []
-    for runtime in (Runtime(torch.device("cuda"), dtype), ON_CPU):
+    for runtime in (choose_runtime(), ON_CPU):
         torch.manual_seed(0)
         found.append(
             prepare(small_slowfast(), runtime)(clips.to(runtime.device, runtime.dtype)).cpu()
@@ -105,4 +102,4 @@ def test_slowfasts_layers_give_the_cpus_features(dtype):
 
 def test_the_gpu_is_chosen_with_half_precision():
     runtime = choose_runtime()
-    assert (runtime.gpu, runtime.dtype in HALVES) == (0, True)
+    assert (runtime.gpu, runtime.dtype) == (0, torch.float16)

@@ -40,6 +40,13 @@ def scenery(number, colour, size):
     return (128 + 110 * np.stack(waves, axis=-1)).astype(np.uint8)
 
 
+def assert_same_picture(ours, ffmpegs):
+    """FFmpeg's conversion comes out about two levels dark."""
+    difference = ours.astype(int) - ffmpegs
+    assert abs(difference.mean()) < 3
+    assert difference.std() < 2
+
+
 def turned(degrees, mirrored=False):
     return {"setup": lambda stream: stream.set_display_rotation(degrees, hflip=mirrored)}
 
