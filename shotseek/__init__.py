@@ -42,6 +42,7 @@ from shotseek.evaluating import evaluate
 from shotseek.listing import concept_bank
 from shotseek.opened import OpenStore, open
 from shotseek.operating import doctor, gc, verify
+from shotseek.serving import serve
 
 __all__ = [
     "Cleanup",
@@ -81,6 +82,7 @@ __all__ = [
     "index",
     "open",
     "plan",
+    "serve",
     "train",
     "verify",
 ]

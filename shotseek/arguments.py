@@ -10,6 +10,7 @@ from pipeline.exporting.formats import ExportFormat
 from pipeline.search.presets import PRESETS
 from pipeline.search.submission import Novelty, RunClass, Task, TrainingType
 from pipeline.search.trec import RUN_LENGTH, RunFormat
+from shotseek.serving import HOST, PORT
 
 
 def build_parser() -> ArgumentParser:
@@ -25,6 +26,8 @@ def build_parser() -> ArgumentParser:
     demo.add_argument(
         "--dir", help="where the clips and their store go (default: the cache folder)"
     )
+    demo.add_argument("--serve", action="store_true", help="then serve the search page")
+    _port(demo)
     _machine(demo)
 
     index = command("index", "Bring a store up to date with a folder of videos.")
@@ -39,6 +42,14 @@ def build_parser() -> ArgumentParser:
     _exporting(
         command("export", "Write hits or picked shots as a table, timeline, clips or sheet.")
     )
+
+    serve = command("serve", "Serve the search page and the HTTP API.")
+    _store(serve)
+    serve.add_argument(
+        "--host", default=HOST, help=f"default: {HOST}; beyond loopback, set SHOTSEEK_TOKEN"
+    )
+    _port(serve)
+    _machine(serve)
 
     _running(command("run", "Answer a file of topics with a TREC run or NIST's XML."))
     _evaluating(command("eval", "Score a run against judgments, or compare two runs."))
@@ -68,6 +79,10 @@ def build_parser() -> ArgumentParser:
 
 def _store(parser: ArgumentParser) -> None:
     parser.add_argument("--store", metavar="DIR", required=True)
+
+
+def _port(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=PORT, metavar="N", help=f"default: {PORT}")
 
 
 def _json(parser: ArgumentParser) -> None:

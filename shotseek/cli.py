@@ -140,10 +140,17 @@ def _deploy(show: Show, **options: Any) -> None:
     shotseek.deploy(**options)
 
 
-def _demo(show: Show, **options: Any) -> None:
+def _serve(show: Show, **options: Any) -> None:
+    shotseek.serve(**options)
+
+
+def _demo(show: Show, dir: str | None, serve: bool, port: int, **options: Any) -> None:
     from shotseek.demo import run_demo
 
-    run_demo(**options)
+    store = run_demo(dir, **options)
+    if serve:
+        sys.stdout.flush()
+        shotseek.serve(store, port=port, **options)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -151,6 +158,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "index": _index,
     "search": _search,
     "export": _export,
+    "serve": _serve,
     "run": _run,
     "eval": _eval,
     "concepts": _concepts,

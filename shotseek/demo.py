@@ -49,7 +49,8 @@ def render_clip(path: Path, photographs: tuple[str, ...]) -> None:
     draft.replace(path)
 
 
-def run_demo(dir: PathLike | None, weights: PathLike | None, device: str) -> None:
+def run_demo(dir: PathLike | None, weights: PathLike | None, device: str) -> Path:
+    """Returns the store."""
     folder = absolute(dir) if dir else cache_folder() / "demo"
     videos, store = folder / "videos", folder / "store"
     videos.mkdir(parents=True, exist_ok=True)
@@ -73,3 +74,4 @@ def run_demo(dir: PathLike | None, weights: PathLike | None, device: str) -> Non
         raise shotseek.ShotseekError(
             "The demo gave wrong answers: are these SigLIP 2's own weights?"
         )
+    return store

@@ -1,0 +1,46 @@
+"""Results and errors as JSON."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.requests import ClientDisconnect
+
+from pipeline.errors import InputError, NotFoundError, ShotseekError
+
+
+@dataclass(frozen=True)
+class Refusal:
+    detail: str  # a sentence for the user
+
+
+def answer(result: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """In ASCII, as the command line prints it: a path may hold bytes that are not text."""
+    text = json.dumps(result, default=vars, separators=(",", ":"))
+    return Response(text, status, headers, "application/json")
+
+
+def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    return answer(Refusal(detail), status, headers)
+
+
+def answer_errors(app: FastAPI) -> None:
+    @app.exception_handler(ShotseekError)
+    async def on_purpose(_: Request, error: ShotseekError) -> Response:
+        if isinstance(error, NotFoundError):
+            return refusal(404, str(error))
+        # What is left is the store's state: it is damaged, say, or lacks what was asked for.
+        return refusal(400 if isinstance(error, InputError) else 409, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(_: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"][1:])) or first["loc"][0]
+        return refusal(400, f"{where}: {first['msg']}.")
+
+    @app.exception_handler(ClientDisconnect)
+    async def abandoned(*_: object) -> Response:
+        return refusal(408, "The client has left.")

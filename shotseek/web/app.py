@@ -1,0 +1,53 @@
+"""The API under /api, and the page's files."""
+
+import asyncio
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.security import HTTPBearer
+
+from shotseek.web import exporting, media, searching
+from shotseek.web.answers import Refusal, answer_errors
+from shotseek.web.guard import HEALTH, Token
+from shotseek.web.latest import Latest
+from shotseek.web.needs import TURNS
+
+MOST_UPLOAD_BYTES = 20_000_000
+
+
+def create_app(latest: Latest, token: Token | None) -> FastAPI:
+    """It checks no token: `Guard` goes around it."""
+    app = FastAPI(
+        title="shotseek",
+        version=version("shotseek"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # FastAPI's pages come from a CDN
+        redoc_url=None,
+        max_body_size=MOST_UPLOAD_BYTES,
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": {"model": Refusal, "description": "Why not"}},
+    )
+    app.state.latest = latest
+    app.state.turns = {work: asyncio.Semaphore(count) for work, count in TURNS.items()}
+    answer_errors(app)
+    described = [Depends(HTTPBearer(auto_error=False))] if token else []
+    api = APIRouter(prefix="/api", dependencies=described)
+
+    @app.get(HEALTH)
+    async def health() -> dict[str, Literal["ok"]]:
+        """The models are loaded. It needs no token."""
+        return {"status": "ok"}
+
+    @api.post("/session", status_code=204)
+    async def session(request: Request, response: Response) -> None:
+        """Give a browser a cookie that stands for the token."""
+        if token:
+            token.set_cookie(response, secure=request.url.scheme == "https")
+
+    for routes in (searching, media, exporting):
+        api.include_router(routes.router)
+    app.include_router(api)
+    app.frontend("/", directory=Path(__file__).with_name("page"), fallback=None)
+    return app

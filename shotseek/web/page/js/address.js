@@ -1,0 +1,50 @@
+// The address is the page's state. Its parameters are those of /api/search, and `view` and `shot`.
+// A picture is too large for it, so that lies in the history entry, and the address says `picture`.
+
+const WANTED = ["q", "like", "picture", "add"];
+export const ABOUT_THE_QUERY = [...WANTED, "then", "within", "drop", "negate"];
+
+export const current = () => new URLSearchParams(location.search);
+export const picture = () => (current().has("picture") && history.state?.picture) || null;
+export const view = () => current().get("view") ?? "search";
+export const asksForShots = () => WANTED.some((name) => current().has(name));
+
+/** `changes` maps a name to a value, to a list of them, or to null or "" for none. */
+export function href(changes) {
+  const parameters = current();
+  for (const [name, values] of Object.entries(changes)) {
+    parameters.delete(name);
+    for (const value of [values].flat()) if (value) parameters.append(name, value);
+  }
+  return `./${parameters.size ? "?" : ""}${parameters}`;
+}
+
+/** A change to the search, which leaves the player and any other view. */
+export const refined = (changes) => href({ view: null, shot: null, ...changes });
+
+/** Another search, with the same options and filters. */
+export const afresh = (changes) =>
+  refined({ ...Object.fromEntries(ABOUT_THE_QUERY.map((name) => [name, null])), ...changes });
+
+export const including = (name, value) => [...new Set([...current().getAll(name), value])];
+export const excluding = (name, value) =>
+  current()
+    .getAll(name)
+    .filter((each) => each !== value);
+
+export function go(to, { replace = false, state = {} } = {}) {
+  const same = new URL(to, location).href === location.href;
+  const kept = { picture: picture(), ...(replace && history.state), ...state };
+  history[replace || same ? "replaceState" : "pushState"](kept, "", to);
+  dispatchEvent(new CustomEvent("address", { detail: { again: same && !replace } }));
+}
+
+export const isPlainClick = (event) =>
+  !(event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
+
+addEventListener("click", (event) => {
+  const link = event.target.closest('a[href^="./"]');
+  if (!link || event.defaultPrevented || !isPlainClick(event)) return;
+  event.preventDefault();
+  go(link.href);
+});

@@ -1,0 +1,80 @@
+// A shot as a card, and moving among the cards on the page.
+
+import { go, href } from "./address.js";
+import { url } from "./api.js";
+import { $, el, iconButton } from "./dom.js";
+import { isPicked, togglePick } from "./picks.js";
+import { moreLike } from "./refining.js";
+import { length, nameOf, span } from "./words.js";
+
+const hits = new WeakMap();
+
+export const hitOf = (link) => hits.get(link);
+export const cardLinks = () => [...document.querySelectorAll("main .card > a")];
+export const thumbnail = (shot) => url("thumbnail", { shot });
+
+export function frame(shot, ...overlays) {
+  const error = ({ target }) => target.replaceWith(el("span", { class: "missing" }, "No picture"));
+  const image = shot && el("img", { loading: "lazy", src: thumbnail(shot), alt: "", error });
+  return el("div", { class: "frame" }, image, overlays);
+}
+
+export const tile = (to, picture, name, ...facts) =>
+  el(
+    "a",
+    { href: to },
+    picture,
+    el("div", { class: "name clipped" }, name),
+    el("div", { class: "facts" }, facts),
+  );
+
+/** The tools are for the mouse. Keys do the same, so Tab has one stop a card. */
+export const tool = (name, label, click, more) =>
+  iconButton(name, label, click, { tabindex: -1, ...more });
+
+export function card(hit, ...moreTools) {
+  const seconds =
+    hit.start !== null && el("span", { class: "length" }, length(hit.end - hit.start));
+  const link = tile(
+    href({ shot: hit.shot }),
+    frame(hit.shot, seconds),
+    nameOf(hit),
+    el("span", { class: "clipped" }, span(hit)),
+    hit.score !== undefined && el("span", { class: "score" }, hit.score.toFixed(2)),
+  );
+  link.title = link.dataset.shot = hit.shot;
+  hits.set(link, hit);
+  const tools = [
+    moreTools,
+    tool("like", "More like this (m)", () => go(moreLike(hit))),
+    tool("check", "Pick (p)", () => togglePick(hit), pickState(hit)),
+  ];
+  return el("div", { class: "card" }, link, el("div", { class: "tools" }, tools));
+}
+
+export const pickState = (hit) => ({ "data-pick": hit.shot, "aria-pressed": isPicked(hit.shot) });
+
+export function markPicks() {
+  for (const button of document.querySelectorAll("[data-pick]")) {
+    button.ariaPressed = isPicked(button.dataset.pick);
+  }
+}
+
+/** Up and down go to the nearest card of the next row, however long the rows are. */
+export function moveFocus(key) {
+  const links = cardLinks();
+  const at = links.indexOf(document.activeElement);
+  if (at < 0) return links.find((link) => link.getBoundingClientRect().top > 0)?.focus();
+  const step = key === "ArrowLeft" || key === "ArrowUp" ? -1 : 1;
+  if (key === "ArrowLeft" || key === "ArrowRight") return links[at + step]?.focus();
+  const from = links[at].getBoundingClientRect();
+  const distance = (link) => {
+    const { top, left } = link.getBoundingClientRect();
+    const ahead = (top - from.top) * step;
+    return ahead > from.height / 2 ? ahead * innerWidth + Math.abs(left - from.left) : Infinity;
+  };
+  const distances = links.map(distance);
+  const least = Math.min(...distances);
+  if (least < Infinity) links[distances.indexOf(least)].focus();
+  else if (step < 0) $("#q").focus();
+}

@@ -1,0 +1,83 @@
+// The concepts, each with its best shot. The page with no search shows the first of them.
+
+import { afresh, current, href } from "./address.js";
+import { get } from "./api.js";
+import { frame, tile } from "./cards.js";
+import { el, fill, icon, moreButton, notice } from "./dom.js";
+import { counted } from "./words.js";
+
+const AT_ONCE = 120;
+const ON_THE_FIRST_PAGE = 24;
+
+/** The most clearly seen first, since the commonest are vague. Each name stands once. */
+async function listConcepts(signal) {
+  const models = current()
+    .getAll("model")
+    .map((model) => ["model", model]);
+  const { concepts } = await get("concepts", [["k", 1], ...models], { signal });
+  const clarity = ({ best }) => best[0]?.score ?? 0;
+  concepts.sort((a, b) => clarity(b) - clarity(a) || b.shots - a.shots);
+  const names = new Set();
+  return concepts.filter(({ name }) => !names.has(name) && names.add(name));
+}
+
+function conceptCard({ name, shots, best }) {
+  const to = afresh({ q: name, mode: "concept", folder: null, video: null });
+  return el("div", { class: "card" }, tile(to, frame(best[0]?.shot), name, counted(shots, "shot")));
+}
+
+export async function conceptsView(signal) {
+  const concepts = await listConcepts(signal);
+  const [list, count] = [el("div", { class: "stack" }), el("span", { class: "quiet" })];
+
+  function show(text) {
+    const matching = concepts.filter(({ name }) => name.toLowerCase().includes(text));
+    const grid = el("div", { class: "grid" });
+    const more = () => {
+      const done = grid.children.length;
+      grid.append(...matching.slice(done, done + AT_ONCE).map(conceptCard));
+      list.children[1]?.remove();
+      if (grid.children.length < matching.length) list.append(moreButton(more));
+    };
+    count.textContent = counted(matching.length, "concept");
+    fill(list, grid);
+    more();
+  }
+
+  const filter = el("input", {
+    "aria-label": "Find a concept",
+    placeholder: "Find a concept",
+    input: () => show(filter.value.trim().toLowerCase()),
+  });
+  show("");
+  const field = el("div", { class: "field end" }, icon("search"), filter);
+  const heading = el("div", { class: "row top" }, el("h1", {}, "Concepts"), count, field);
+  return el("div", { class: "stack" }, heading, list);
+}
+
+export async function welcomeView(signal) {
+  // A model may have no concepts, and the welcome stands without them.
+  const [status, concepts] = await Promise.all([
+    get("status", {}, { signal }),
+    listConcepts(signal).catch(() => []),
+  ]);
+  const shots = new Set();
+  const varied = concepts.filter(
+    ({ best }) => best[0] && !shots.has(best[0].shot) && shots.add(best[0].shot),
+  );
+  const welcome = notice(
+    `Search ${counted(status.shots, "shot")} in ${counted(status.videos, "video")}`,
+    "Describe what you want to see, or drop a picture here. Join sentences with AND, OR and NOT.",
+  );
+  welcome.classList.add("welcome");
+  const all = el("a", { class: "end quiet", href: href({ view: "concepts" }) }, "All concepts");
+  return el(
+    "div",
+    { class: "stack" },
+    welcome,
+    varied.length && [
+      el("div", { class: "row" }, el("h3", {}, "Seen in these videos"), all),
+      el("div", { class: "grid" }, varied.slice(0, ON_THE_FIRST_PAGE).map(conceptCard)),
+    ],
+  );
+}

@@ -1,0 +1,66 @@
+// Beside the player: what to do with a shot, and why it was found.
+
+import { asksForShots, go } from "./address.js";
+import { pickState } from "./cards.js";
+import { conceptButtons } from "./chips.js";
+import { clipped, el, icon } from "./dom.js";
+import { exportButton } from "./exporting.js";
+import { togglePick } from "./picks.js";
+import { moreLike, onlyVideo } from "./refining.js";
+
+function actions(hit, canCut) {
+  const button = (sign, text, click, more) => el("button", { click, ...more }, icon(sign), text);
+  return el(
+    "div",
+    { class: "actions" },
+    button("check", "Pick", () => togglePick(hit), pickState(hit)),
+    button("like", "More like this", () => go(moreLike(hit))),
+    button("video", "Only this video", () => go(onlyVideo(hit.video)), {
+      disabled: asksForShots() ? null : "",
+    }),
+    Object.assign(
+      exportButton("Save clip", () => ({ format: "clips", hits: [hit] })),
+      { disabled: !canCut },
+    ),
+  );
+}
+
+function conceptLine({ model, concept, score, negated }, severalModels, later) {
+  const level = el("div");
+  level.style.width = `${100 * score}%`;
+  return el(
+    "div",
+    { class: negated ? "why negated" : "why" },
+    clipped(`${negated ? "not " : ""}${concept}${severalModels ? ` (${model})` : ""}`),
+    el("div", { class: "level" }, level),
+    el(
+      "span",
+      { class: "quiet", title: score ? null : "0.5 or less" },
+      score ? score.toFixed(2) : "–",
+    ),
+    el("div", { class: "buttons" }, !later && conceptButtons(concept, negated)),
+  );
+}
+
+const section = (title, ...parts) => el("section", {}, el("h3", {}, title), parts);
+
+function why({ score, concepts, later }) {
+  const severalModels = new Set(concepts.map(({ model }) => model)).size > 1;
+  const rest = concepts.length ? ". The search's concepts in this shot:" : ", by its embedding.";
+  return section(
+    "Why this hit",
+    el("p", {}, `It scores ${score.toFixed(3)}${rest}`),
+    concepts.map((each) => conceptLine(each, severalModels, later)),
+  );
+}
+
+/** `found` is the shot as its card has it, if it has one. */
+export function details(hit, found, canCut) {
+  const fact = ([name, text]) => text && [el("dt", {}, name), el("dd", {}, text)];
+  const facts = Object.entries({ Shot: hit.shot, Video: hit.video, File: hit.path });
+  return [
+    actions(hit, canCut),
+    found?.concepts && why(found),
+    section("Where", el("dl", {}, facts.map(fact))),
+  ];
+}

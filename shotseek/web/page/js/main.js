@@ -1,0 +1,89 @@
+// Show the view that the address names, whenever it changes.
+
+import { asksForShots, current, href, view } from "./address.js";
+import { get } from "./api.js";
+import { cardLinks, markPicks } from "./cards.js";
+import { conceptsView, welcomeView } from "./concepts-view.js";
+import { $, fill, notice } from "./dom.js";
+import { loadModels, setUpForm, showForm } from "./form.js";
+import { listenToKeys } from "./keys.js";
+import { picksView } from "./picks-view.js";
+import { loadPicks, picked } from "./picks.js";
+import { acceptPictures } from "./picture.js";
+import { resultsView } from "./results-view.js";
+import { statusView } from "./status-view.js";
+import { showViewer } from "./viewer.js";
+
+const VIEWS = new Map([
+  ["concepts", conceptsView],
+  ["picks", picksView],
+  ["status", statusView],
+]);
+const REMEMBERED = 10;
+
+const main = $("#view");
+const left = new Map(); // searches as they were left, so that Back returns to the same place
+let [shown, loading] = [{}, null];
+
+function remember() {
+  if (!shown.isSearch || !shown.element?.isConnected) return;
+  left.delete(shown.key);
+  left.set(shown.key, { element: shown.element, scroll: scrollY });
+  if (left.size > REMEMBERED) left.delete(left.keys().next().value);
+}
+
+async function build(signal) {
+  const make = VIEWS.get(view()) ?? (asksForShots() ? resultsView : welcomeView);
+  try {
+    await started;
+    return { element: await make(signal), scroll: 0 };
+  } catch (error) {
+    return { element: notice("This did not work", error.message), scroll: 0 };
+  }
+}
+
+async function show({ again = false, back = false } = {}) {
+  const key = href({ shot: null });
+  if (key === shown.key && !again) return showViewer();
+  const known = (back || !shown.isSearch) && left.get(key);
+  remember();
+  const next = (shown = { key, isSearch: !VIEWS.has(view()) });
+  loading?.abort();
+  const { signal } = (loading = new AbortController());
+  if (!current().has("shot")) showViewer();
+  showForm();
+  const title = next.isSearch ? current().get("q") : view();
+  document.title = title ? `${title} · shotseek` : "shotseek";
+  main.ariaBusy = true;
+  const { element, scroll } = known || (await build(signal));
+  if (signal.aborted) return;
+  fill(main, (next.element = element));
+  main.ariaBusy = null;
+  markPicks();
+  scrollTo(0, scroll);
+  showViewer();
+}
+
+function showPicks() {
+  const count = picked().length;
+  Object.assign($("#pick-count"), { textContent: count, hidden: !count });
+  markPicks();
+  // Behind the player the cards stay, since its arrows step through them.
+  if (view() !== "picks" || $("#viewer").open || !shown.element) return;
+  const at = cardLinks().indexOf(document.activeElement);
+  fill(main, picksView());
+  if (at >= 0) (cardLinks()[at] ?? cardLinks().at(-1))?.focus();
+}
+
+const started = Promise.all([get("status").then(({ source }) => loadPicks(source)), loadModels()]);
+
+history.scrollRestoration = "manual";
+addEventListener("address", (event) => show(event.detail));
+addEventListener("popstate", () => show({ back: true }));
+addEventListener("picks", showPicks);
+$("#viewer").addEventListener("close", showPicks);
+setUpForm();
+acceptPictures();
+listenToKeys();
+show();
+if (!location.search) $("#q").focus();

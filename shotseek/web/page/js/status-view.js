@@ -1,0 +1,61 @@
+// What the store holds, and which videos it could not read.
+
+import { get } from "./api.js";
+import { el } from "./dom.js";
+import { counted } from "./words.js";
+
+const LISTED = 1000;
+
+function table(title, columns, rows) {
+  const line = (tag, cells) =>
+    el(
+      "tr",
+      {},
+      cells.map((cell) => el(tag, {}, cell)),
+    );
+  const unlisted = rows.length - LISTED;
+  return (
+    rows.length && [
+      el("h2", {}, title),
+      el(
+        "table",
+        {},
+        line("th", columns),
+        rows.slice(0, LISTED).map((row) => line("td", row)),
+      ),
+      unlisted > 0 && el("p", { class: "quiet" }, `\`shotseek status\` lists ${unlisted} more.`),
+    ]
+  );
+}
+
+export async function statusView(signal) {
+  const status = await get("status", {}, { signal });
+  const figures = {
+    Videos: status.videos,
+    Shots: status.shots,
+    Failed: status.failed.length,
+    Generation: status.generation,
+  };
+  const figure = ([name, count]) =>
+    el("div", {}, el("dt", {}, name), el("dd", {}, count.toLocaleString("en")));
+  const problems = (list) => list.map(({ video, reason }) => [video, reason]);
+  const models = Object.entries(status.models).map(([name, shots]) => [
+    status.default_models.includes(name) ? `${name} (default)` : name,
+    counted(shots, "shot"),
+  ]);
+  return el(
+    "div",
+    { class: "status stack" },
+    el("h1", { class: "top" }, "Status"),
+    status.source && el("p", { class: "quiet" }, "Indexed from ", el("code", {}, status.source)),
+    el("dl", { class: "figures" }, Object.entries(figures).map(figure)),
+    table("Models", ["Model", "Can find"], models),
+    table("Failed videos", ["Video", "Reason"], problems(status.failed)),
+    table("Videos read in part", ["Video", "Reason"], problems(status.damaged)),
+    el(
+      "p",
+      { class: "top" },
+      el("a", { href: "api/openapi.json" }, "The API's OpenAPI description"),
+    ),
+  );
+}

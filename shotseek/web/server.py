@@ -1,0 +1,70 @@
+"""Listen on an address, and run the app until interrupted."""
+
+import errno
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import uvicorn
+
+from pipeline.errors import InputError
+from shotseek.opened import OpenStore
+from shotseek.web.app import create_app
+from shotseek.web.guard import Guard, Token, is_loopback
+from shotseek.web.latest import Latest
+
+STOP_SECONDS = 3  # a paused video keeps its request open for ever
+
+
+def _listen(host: str, port: int, token: Token | None) -> socket.socket:
+    if not token and not is_loopback(host):
+        raise InputError(
+            f"Other machines may reach {host!r}, so it needs a token: set SHOTSEEK_TOKEN, "
+            "for example to what `openssl rand -hex 16` prints."
+        )
+    if not 0 <= port <= 65535:
+        raise InputError(f"A port should be from 0 to 65535, not {port}.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use: choose another with --port.") from None
+        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+    # asyncio does this only for sockets of its own making. Without it an answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class Server:
+    def __init__(self, latest: Latest, listener: socket.socket, token: Token | None) -> None:
+        host, port = listener.getsockname()[:2]
+        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        config = uvicorn.Config(
+            Guard(create_app(latest, token), token),
+            lifespan="off",
+            ws="none",
+            log_level="warning",  # so no request is logged
+            server_header=False,
+            timeout_graceful_shutdown=STOP_SECONDS,
+        )
+        self._listener, self._uvicorn = listener, uvicorn.Server(config)
+
+    def run(self) -> None:
+        with suppress(KeyboardInterrupt):  # the usual way to stop it
+            self._uvicorn.run([self._listener])
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+
+@contextmanager
+def ready_server(
+    open_store: Callable[[], OpenStore], host: str, port: int, token: str | None
+) -> Iterator[Server]:
+    """The address is tried first, since loading the models takes a while."""
+    checked = Token(token) if token else None
+    with _listen(host, port, checked) as listener:
+        latest = Latest(open_store)
+        with latest.following():
+            yield Server(latest, listener, checked)

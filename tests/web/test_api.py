@@ -1,0 +1,152 @@
+import csv
+import io
+import json
+import zipfile
+
+import av
+import pytest
+from PIL import Image
+
+from shotseek.web import originals
+from tests.support.videos import number_shown, picture, write_video
+from tests.web.site import HOSTILE
+
+
+def shots(response):
+    assert response.status_code == 200, response.text
+    return [hit["shot"] for hit in response.json()["hits"]]
+
+
+def numbers_in(video):
+    with av.open(io.BytesIO(video)) as container:
+        return [number_shown(f.to_ndarray(format="rgb24")) for f in container.decode(video=0)]
+
+
+@pytest.mark.parametrize(
+    ("route", "command"),
+    [
+        ("search?q=a red wall", ["search", "a red wall"]),
+        ("search?q=red&k=99&mode=concept", ["search", "red", "-k", 99, "--mode", "concept"]),
+        (
+            "search?q=red NOT blue&model=paints=2&model=colours&folder=trips",
+            ["search", "red NOT blue", "--model=paints=2", "--model=colours", "--folder=trips"],
+        ),
+        ("concepts?name=red&k=2", ["concepts", "red", "-k", 2]),
+        ("status", ["status"]),
+    ],
+)
+def test_the_json_is_the_command_lines(api, archive, cli, route, command):
+    assert api.get(route).json() == cli(*command, "--store", archive.store, "--json").json()
+
+
+def test_pages_make_up_the_whole_list(api):
+    pages = [shots(api.get(f"search?q=red&k=30&offset={offset}")) for offset in (0, 30, 60, 90)]
+    assert [len(page) for page in pages] == [30, 30, 13, 0]
+    assert [shot for page in pages for shot in page] == shots(api.get("search?q=red&k=1000"))
+
+
+def test_the_body_is_a_picture_to_search_by(api):
+    Image.fromarray(picture(0, "blue")).save(file := io.BytesIO(), "PNG")
+    found = shots(api.post("search?k=2", content=file.getvalue()))
+    assert sorted(found) == ["trips/day one_3", "trips/sea_1"]
+    refused = api.post("search", content=b"<svg/>")
+    assert refused.status_code == 400
+    assert "none of the formats" in refused.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("route", "status", "said"),
+    [
+        ("search", 400, "no words"),
+        ("search?q=red&k=1001", 400, "k: Input should be less than or equal to 1000"),
+        ("search?q=red&offset=100001", 400, "offset: "),
+        ("search?q=red&theta=nan", 400, "theta should be from 0 to 1"),
+        ("search?q=red&folders=trips", 400, "folders: Extra inputs are not permitted"),
+        ("search?q=red&picture=late.mp4", 400, "picture: Extra inputs are not permitted"),
+        ("search?q=red AND", 400, "needs words to search for"),
+        ("search?like=nothing", 404, "no shot 'nothing'"),
+        ("concepts?k=11", 400, "k: "),
+        ("thumbnail", 400, "shot: Field required"),
+    ],
+)
+def test_a_bad_request_is_told_why(api, route, status, said):
+    response = api.get(route)
+    assert response.status_code == status
+    assert said in response.json()["detail"]
+
+
+@pytest.mark.parametrize("route", ["shot", "thumbnail", "video", "preview"])
+def test_media_go_by_id_and_never_by_path(api, archive, ffmpeg, route):
+    for shot in (f"{HOSTILE}_1", "caf\\xe9_1", "trips/day one_2"):
+        assert api.get(route, params={"shot": shot}).status_code == 200
+    for path in (archive.videos / "late.mp4", "late.mp4", "../videos/late.mp4", "trips/../late_1"):
+        assert api.get(route, params={"shot": str(path)}).status_code == 404
+
+
+def test_a_video_is_served_by_byte_range(api, archive):
+    whole = (archive.videos / "trips/day one.mp4").read_bytes()
+
+    def part(bytes_):
+        return api.get("video?shot=trips/day one_2", headers={"range": f"bytes={bytes_}"})
+
+    assert (part("10-99").status_code, part("10-99").content) == (206, whole[10:100])
+    assert part("-5").headers["content-range"].endswith(f"{len(whole) - 1}/{len(whole)}")
+    assert part("0-").headers["content-type"] == "video/mp4"
+    assert part(f"{len(whole)}-").status_code == 416
+
+
+def test_a_shot_comes_with_its_neighbours_and_how_to_play_it(api, ffmpeg):
+    views = {s: api.get(f"shot?shot={s}").json() for s in ("long_20", "trips/sea_2", "late_2")}
+    assert [view["plays"] for view in views.values()] == ["video", "preview", "preview"]
+    around = [hit["shot"] for hit in views["long_20"]["neighbours"]]
+    assert around == [f"long_{number}" for number in range(12, 29)]
+    assert numbers_in(api.get("preview?shot=late_2").content) == list(range(225, 250))
+
+
+@pytest.mark.parametrize(
+    ("name", "how", "media_type"),
+    [
+        ("plain.mp4", {}, "video/mp4"),
+        ("plain.webm", {"codec": "libvpx"}, "video/webm"),
+        ("broadcast.ts", {}, None),
+        ("old.mp4", {"codec": "mpeg4"}, None),
+        ("deep.mp4", {"setup": lambda stream: setattr(stream, "pix_fmt", "yuv420p10le")}, None),
+        ("late.mkv", {"stamps": range(5, 30)}, None),
+        ("trimmed.mp4", {"stamps": range(-5, 20)}, None),
+        ("endless.webm", {"codec": "libvpx", "muxing": {"live": "1"}}, None),
+    ],
+)
+def test_only_a_common_file_on_our_clock_is_played_as_it_is(tmp_path, name, how, media_type):
+    path = write_video(tmp_path / name, 25, **how)
+    assert originals.media_type(path, until=0.5) == media_type
+    assert originals.media_type(path, until=2) is None
+    path.write_text("junk")
+    assert originals.media_type(path, until=0.5) is None
+
+
+def test_with_the_source_offline_only_playing_is_lost(api, offline):
+    assert shots(api.get("search?q=red&folder=trips&k=1")) == ["trips/day one_1"]
+    thumbnail = Image.open(io.BytesIO(api.get("thumbnail?shot=trips/day one_1").content))
+    assert thumbnail.getpixel((100, 100)) == pytest.approx((220, 30, 30), abs=12)
+    view = api.get("shot?shot=trips/day one_1").json()
+    assert (view["plays"], len(view["neighbours"])) == (None, 3)
+    assert "The video is offline" in view["reason"]
+    for route in ("video", "preview"):
+        assert api.get(f"{route}?shot=long_9").status_code == 404
+
+
+def test_exports_keep_the_order_given(api, ffmpeg):
+    picks = ["trips/sea_2", f"{HOSTILE}_1", "late_1"]
+
+    def exported(format):
+        response = api.post("export", json={"format": format, "hits": [{"shot": s} for s in picks]})
+        assert response.status_code == 200, response.text
+        return response.content
+
+    assert [hit["shot"] for hit in json.loads(exported("json"))["hits"]] == picks
+    rows = csv.DictReader(io.StringIO(exported("csv").decode("utf-8-sig")))
+    assert [row["shot"] for row in rows] == picks
+    clips = zipfile.ZipFile(io.BytesIO(exported("clips")))
+    assert [numbers_in(clips.read(name))[0] for name in clips.namelist()] == [125, 300, 200]
+    unknown = api.post("export", json={"format": "csv", "hits": [{"shot": "late_9"}]})
+    assert (unknown.status_code, "late_9" in unknown.json()["detail"]) == (404, True)

@@ -1,0 +1,83 @@
+import http.client
+
+import httpx
+import pytest
+
+from shotseek.web.app import MOST_UPLOAD_BYTES
+from tests.web.site import TOKEN, serving
+
+
+@pytest.fixture(scope="module")
+def locked(archive):
+    with serving(archive.store, TOKEN) as url:
+        yield url
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        *((host, 200) for host in ("localhost:8321", "LOCALHOST", "127.0.0.1:1", "[::1]:8321")),
+        *((host, 403) for host in ("example.test", "127.0.0.1.example.test", "localhost:1@a.test")),
+    ],
+)
+def test_with_no_token_only_loopbacks_names_are_answered(api, site, host, status):
+    for url in ("status", f"{site}/"):
+        assert api.get(url, headers={"host": host}).status_code == status
+
+
+def test_other_sites_may_link_to_the_page_but_not_use_the_api(api, site):
+    for headers in (
+        {"sec-fetch-site": "cross-site"},
+        {"sec-fetch-site": "same-site"},  # another port
+        {"origin": "http://example.test"},
+        {"origin": "null"},
+    ):
+        assert api.get("thumbnail?shot=late_1", headers=headers).status_code == 403
+        assert api.post("export", json={}, headers=headers).status_code == 403
+        assert api.get(f"{site}/?q=red", headers=headers).status_code == 200
+    assert api.get("status", headers={"origin": site}).status_code == 200
+
+
+def test_every_answer_carries_the_content_policy(api, site):
+    for url in (f"{site}/", f"{site}/nothing", "search?q=red", "search", "video?shot=long_1"):
+        headers = api.get(url).headers
+        assert "default-src 'none'; script-src 'self';" in headers["content-security-policy"]
+        assert headers["x-content-type-options"] == "nosniff"
+
+
+def test_every_route_but_health_needs_the_token(locked):
+    with httpx.Client(base_url=locked, trust_env=False, headers={"host": "archive.test"}) as client:
+        bearer = {"authorization": f"Bearer {TOKEN}"}
+        paths = client.get("/api/openapi.json", headers=bearer).json()["paths"]
+        routes = [(method, path) for path in [*paths] for method in paths[path]]
+        for wrong in ("", "Bearer", f"Bearer {TOKEN}x", f"Basic {TOKEN}", "Bearer é"):
+            headers = {"authorization": wrong.encode()}
+            answered = [r for r in routes if client.request(*r, headers=headers).status_code != 401]
+            assert answered == [("get", "/api/health")]
+        assert client.get(f"/api/status?token={TOKEN}").status_code == 401
+        assert client.get("/api/status", headers=bearer).json()["videos"] == 6
+
+
+def test_a_cookie_stands_for_the_token_without_holding_it(locked):
+    with httpx.Client(base_url=f"{locked}/api", trust_env=False) as client:
+        cookie = client.post("session", headers={"authorization": f"Bearer {TOKEN}"})
+        given, *flags = cookie.headers["set-cookie"].split("; ")
+        assert {"HttpOnly", "SameSite=strict"} <= set(flags)
+        assert TOKEN not in given
+        assert client.get("thumbnail?shot=late_1").status_code == 200
+        assert (
+            client.get("thumbnail?shot=late_1", headers={"cookie": given[:-1]}).status_code == 401
+        )
+
+
+@pytest.mark.parametrize("route", ["search", "export"])
+def test_a_large_upload_is_refused_before_it_is_sent(site, route):
+    connection = http.client.HTTPConnection(site.removeprefix("http://"), timeout=120)
+    connection.request("POST", f"/api/{route}", headers={"content-length": MOST_UPLOAD_BYTES + 1})
+    assert connection.getresponse().status == 413
+    connection.close()
+
+
+def test_an_upload_of_unstated_length_is_cut_off(api):
+    megabytes = (bytes(10**6) for _ in range(MOST_UPLOAD_BYTES // 10**6 + 1))
+    assert api.post("search", content=megabytes).status_code == 413

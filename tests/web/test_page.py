@@ -1,0 +1,344 @@
+"""The page in Chromium. A test video's frames show their numbers, so playing is checked by them."""
+
+import base64
+import io
+import json
+import re
+import zipfile
+from urllib.parse import parse_qs, quote, urlsplit
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.support.videos import BARS, picture
+from tests.web.site import HOSTILE, TOKEN, serving
+
+FRAME_NUMBER = f"""video => {{
+    const canvas = new OffscreenCanvas({BARS * 10}, 100).getContext("2d");
+    canvas.drawImage(video, 0, 0, {BARS * 10}, 100);
+    const bit = (at) => (canvas.getImageData(at * 10 + 5, 5, 1, 1).data[1] > 128) << at;
+    return [...Array({BARS}).keys()].reduce((sum, at) => sum + bit(at), 0);
+}}"""
+HAND_OVER_PICTURE = """([kind, data]) => {
+    const transfer = new DataTransfer();
+    const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
+    transfer.items.add(new File([bytes], "mine.png"));
+    document.body.dispatchEvent(
+        kind === "drop"
+            ? new DragEvent(kind, { dataTransfer: transfer, bubbles: true })
+            : new ClipboardEvent(kind, { clipboardData: transfer, bubbles: true }),
+    );
+}"""
+
+
+def cards(page):
+    return page.locator("main .card > a")
+
+
+def card(page, shot):
+    return page.locator("main").get_by_title(shot, exact=True)
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def asked(page):
+    return parse_qs(urlsplit(page.url).query)
+
+
+def shown(page):
+    expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
+    return cards(page).evaluate_all("links => links.map(link => link.dataset.shot)")
+
+
+def search(page, query):
+    page.locator("#q").fill(query)
+    page.keyboard.press("Enter")
+    return shown(page)
+
+
+def visit(page, address):
+    page.goto(address)
+    expect(page.locator("main > div")).to_be_visible()
+    return shown(page)
+
+
+def png(colour):
+    Image.fromarray(picture(0, colour)).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def played(page):
+    """Waits for the shot to end. Gives the route, and the frames at the slider's two ends."""
+    video = page.locator("video")
+
+    def resting_frame():
+        page.wait_for_function(
+            """() => {
+                const video = document.querySelector("#player.ready video");
+                return video?.paused && !video.seeking && video.played.length > 0;
+            }"""
+        )
+        return video.evaluate(FRAME_NUMBER)
+
+    last = resting_frame()
+    page.locator("#scrub").press("Home")
+    first = resting_frame()
+    page.locator("#viewer").focus()
+    return urlsplit(video.evaluate("video => video.src")).path, first, last
+
+
+def test_the_address_holds_the_search(page, api):
+    visit(page, "/")
+    expect(page.get_by_role("heading", name="Search 73 shots in 6 videos")).to_be_visible()
+    red = search(page, "a red wall")
+    assert red == [hit["shot"] for hit in api.get("search?q=a red wall&k=60").json()["hits"]]
+    expect(card(page, "late_2")).to_contain_text(re.compile(r"late0:01\.0 . 0:02\.0[01]\.\d\d"))
+    blue = search(page, "blue")
+    assert sorted(blue[:2]) == ["trips/day one_3", "trips/sea_1"]
+    page.locator("#q").fill("not yet sent")
+    button(page, "Concept").click()
+    expect(page.locator("#q")).to_have_value("not yet sent")
+    button(page, "paints").click()
+    assert asked(page) == {"q": ["blue"], "mode": ["concept"], "model": ["colours"]}
+
+    page.reload()
+    expect(button(page, "Concept")).to_have_attribute("aria-pressed", "true")
+    expect(button(page, "paints")).to_have_attribute("aria-pressed", "false")
+    for _ in range(3):
+        page.go_back()
+    expect(page.locator("#q")).to_have_value("a red wall")
+    assert shown(page) == red
+    page.go_forward()
+    expect(page.locator("#q")).to_have_value("blue")
+    assert shown(page) == blue
+
+
+def test_scrolling_brings_the_rest_and_back_returns_there(page):
+    visit(page, "/?q=red")
+    cards(page).last.scroll_into_view_if_needed()
+    expect(cards(page)).to_have_count(73)
+    assert len(set(shown(page))) == 73
+    cards(page).last.press("m")
+    assert len(shown(page)) == 60
+    page.go_back()
+    expect(cards(page)).to_have_count(73)
+    expect(cards(page).last).to_be_in_viewport()
+
+
+def test_a_shot_plays_from_its_first_frame_to_its_last_and_no_further(page):
+    visit(page, "/?q=green")
+    card(page, "trips/day one_2").click()
+    assert played(page) == ("/api/video", 25, 49)
+    assert page.locator("video").evaluate("video => video.played.start(0)") >= 1
+    expect(page.locator("#strip a")).to_have_text(["0:00.0", "0:01.0", "0:02.0"])
+    page.locator("#strip a").last.click()
+    assert played(page) == ("/api/video", 50, 74)
+    page.go_back()
+    expect(page.locator("#viewer")).to_be_hidden()
+    assert asked(page) == {"q": ["green"]}
+
+
+@pytest.mark.parametrize(("shot", "first"), [("trips/sea_2", 125), ("late_1", 200)])
+def test_an_old_format_or_a_late_clock_plays_from_a_preview(page, shot, first):
+    page.goto(f"/?shot={shot}")
+    assert played(page) == ("/api/preview", first, first + 24)
+
+
+def test_a_file_that_the_browser_fails_on_falls_back_to_the_preview(page):
+    page.route("**/api/video?*", lambda route: route.fulfill(body="junk"))
+    page.goto("/?shot=trips/day one_2")
+    assert played(page) == ("/api/preview", 25, 49)
+
+
+def test_an_offline_source_is_searched_and_shown_but_not_played(page, offline):
+    visit(page, "/?q=red")
+    cards(page).first.click()
+    expect(page.locator("#player-note")).to_contain_text("The video is offline")
+    expect(page.locator("#still")).to_have_js_property("naturalWidth", 256)
+    expect(button(page, "Save clip")).to_be_disabled()
+
+
+def test_concepts_are_explained_added_negated_and_dropped_by_click(page, api):
+    visit(page, "/?q=red and blue trampoline")
+    expect(page.locator("mark")).to_have_text(["trampoline"])
+    card(page, "late_2").click()
+    why = page.locator(".why")
+    hits = api.get("search?q=red and blue trampoline&video=late").json()["hits"]
+    (scores,) = (hit["concepts"] for hit in hits if hit["shot"] == "late_2")
+    lines = [f"{each['concept']} ({each['model']}){each['score']:.2f}" for each in scores]
+    expect(why).to_have_text(lines)
+
+    button(why, "Negate red").first.click()
+    expect(page.locator(".chip.negated")).to_have_text("not red")
+    assert sorted(shown(page)[:2]) == ["trips/day one_3", "trips/sea_1"]
+    page.get_by_label("Add a concept").fill("gre")
+    expect(page.get_by_role("option")).to_have_text(["green"])
+    page.get_by_role("option").click()
+    button(page, "Drop blue").click()
+    expect(page.locator(".chip.dropped")).to_have_text("blue")
+    assert sorted(shown(page)[:2]) == ["late_1", "trips/day one_2"]
+    button(page, "Restore red").click()
+    assert asked(page) == {"q": ["red and blue trampoline"], "add": ["green"], "drop": ["blue"]}
+    search(page, "yellow")
+    assert asked(page) == {"q": ["yellow"]}
+
+
+def test_filters_groups_and_sequences(page):
+    visit(page, "/?q=blue")
+    page.get_by_label("Only in a folder or video").fill("tri")
+    page.get_by_role("option", name="trips", exact=True).click()
+    assert len(shown(page)) == 5
+    button(page, "Group by video").click()
+    expect(page.locator(".group")).to_have_count(2)
+    button(page.locator(".group", has_text="day one"), "Only this video").click()
+    assert shown(page)[0] == "trips/day one_3"
+    assert asked(page) == {"q": ["blue"], "video": ["trips/day one"]}
+    button(page, "Remove trips/day one").click()
+
+    button(page, "A, then B").click()
+    page.keyboard.type("yellow\n")
+    assert shown(page)[:2] == ["trips/sea_1", "trips/sea_2"]
+    page.locator("#within").fill("0.5")
+    page.locator("#then").fill("red")
+    assert search(page, "green")[:2] == ["late_1", "late_2"]
+    assert asked(page) == {"q": ["green"], "then": ["red"], "within": ["0.5"]}
+
+
+def test_search_by_a_shot_or_a_picture(page):
+    visit(page, "/?q=green")
+    card(page, "late_1").hover()
+    button(card(page, "late_1").locator(".."), "More like this (m)").click()
+    assert (asked(page), shown(page)[:2]) == ({"like": ["late_1"]}, ["late_1", "trips/day one_2"])
+
+    def expect_first(*shots):
+        expect(cards(page).first).to_have_attribute("title", re.compile("|".join(shots)))
+
+    with page.expect_file_chooser() as chooser:
+        button(page, "Search by a picture").click()
+    chooser.value.set_files({"name": "a.png", "mimeType": "image/png", "buffer": png("blue")})
+    expect_first("sea_1", "one_3")
+    page.evaluate(HAND_OVER_PICTURE, ["drop", base64.b64encode(png("red")).decode()])
+    expect_first("late_2", "one_1")
+    page.evaluate(HAND_OVER_PICTURE, ["paste", base64.b64encode(png("green")).decode()])
+    expect_first("late_1", "one_2")
+    page.go_back()
+    page.reload()
+    expect_first("late_2", "one_1")
+    page.evaluate(HAND_OVER_PICTURE, ["drop", "anVuaw=="])
+    expect(page.locator("#toast")).to_contain_text("mine.png is not a picture")
+
+
+def test_the_keyboard_alone_searches_plays_and_picks(page):
+    visit(page, "/")
+    press = page.keyboard.press
+    page.keyboard.type("a gre")
+    expect(page.get_by_role("option")).to_have_text(["a green"])
+    press("ArrowDown")
+    press("Enter")
+    found = shown(page)
+    assert asked(page) == {"q": ["a green"]}
+    for key, rank in (("ArrowDown", 0), ("ArrowDown", 4), ("ArrowRight", 5), ("ArrowUp", 1)):
+        press(key)
+        expect(card(page, found[rank])).to_be_focused()
+    press("p")
+    press("Enter")
+    press("ArrowLeft")
+    expect(page.locator("#strip [aria-current]")).to_have_attribute("title", found[0])
+    press(".")
+    after = f"{found[0][:-1]}{int(found[0][-1]) + 1}"
+    expect(page.locator("#strip [aria-current]")).to_have_attribute("title", after)
+    press("p")
+    press("Escape")
+    expect(card(page, after)).to_be_focused()
+    press("3")
+    assert shown(page) == [found[1], after]
+    press("ArrowRight")
+    press("Shift+ArrowRight")
+    assert shown(page) == [after, found[1]]
+    press("p")
+    assert shown(page) == [after]
+    press("/")
+    expect(page.locator("#q")).to_be_focused()
+
+
+def test_picks_survive_a_reload_and_export_in_every_format(page):
+    visit(page, "/?q=blue&video=trips/sea")
+    button(page, "Pick all").click()
+    assert visit(page, "/?view=picks") == ["trips/sea_1", "trips/sea_2"]
+
+    def exported(label, name):
+        with page.expect_download() as download:
+            button(page, label).click()
+        assert download.value.suggested_filename == name
+        return download.value.path().read_bytes()
+
+    assert b'"trips/sea_2","trips/sea",1.0,2.0' in exported("CSV", "shots.csv")
+    assert len(json.loads(exported("JSON", "shots.json"))["hits"]) == 2
+    page.get_by_label("TREC topic").fill("1661")
+    run = exported("TREC run", "shots.run").decode().split()
+    assert (run[::6], run[2::6]) == (["1661", "1661"], ["trips/sea_1", "trips/sea_2"])
+    assert exported("Timeline", "shots.otio").count(b'"Clip.') == 2
+    assert Image.open(io.BytesIO(exported("Contact sheet", "shots.jpg"))).width > 2 * 256
+    assert len(zipfile.ZipFile(io.BytesIO(exported("Clips", "shots.zip"))).namelist()) == 2
+
+
+def test_concepts_and_status_are_browsed(page):
+    visit(page, "/?view=concepts")
+    page.get_by_label("Find a concept").fill("BLU")
+    expect(cards(page)).to_have_count(1)
+    cards(page).click()
+    assert sorted(shown(page)[:2]) == ["trips/day one_3", "trips/sea_1"]
+    page.get_by_role("link", name="Status").click()
+    expect(page.locator(".figures dd")).to_have_text(["6", "73", "1", "1"])
+    expect(page.get_by_role("row", name="<b>broken")).to_contain_text("cannot be opened")
+
+
+def test_names_titles_and_queries_stay_text(page):
+    markup = "<img src=x onerror=alert(1)>"
+
+    def with_titles(route):
+        response = route.fetch()
+        titled = response.text().replace('"title":null', f'"title":"{markup}"')
+        route.fulfill(response=response, body=titled)
+
+    page.route(re.compile(r"/api/(search|shot)\?"), with_titles)
+    query = f"yellow {markup} & #"
+    visit(page, f"/?q={quote(query)}&video={quote(HOSTILE)}")
+    expect(page.locator("#q")).to_have_value(query)
+    expect(page.locator(".chip.video")).to_have_text(HOSTILE)
+    cards(page).click()
+    assert played(page) == ("/api/video", 300, 324)
+    expect(page.locator("#shot-title")).to_have_text(markup)
+    expect(page.locator("#details")).to_contain_text(f"{HOSTILE}.mp4")
+    expect(page.locator('img[src="x"]')).to_have_count(0)
+    visit(page, f"/?q={quote(markup)} AND")
+    expect(page.locator(".notice")).to_contain_text(f"{markup} AND' needs words")
+
+
+def test_a_token_opens_the_page_with_its_pictures_and_videos(page, archive):
+    with serving(archive.store, TOKEN) as url:
+        page.goto(f"{url}/?q=red&shot=trips/day one_1")
+        page.get_by_label("Token", exact=True).fill("wrong é")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("That is not the token.")).to_be_visible()
+        page.get_by_label("Token", exact=True).fill(TOKEN)
+        page.keyboard.press("Enter")
+        assert played(page) == ("/api/video", 0, 24)
+        page.reload()
+        expect(cards(page).first.locator("img")).to_have_js_property("naturalWidth", 256)
+        page.close()
+
+
+def test_no_view_is_wider_than_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit(page, f"/?q=yellow&video={quote(HOSTILE)}")
+    button(page, "Pick all").click()
+    button(page, "Options").click()
+    expect(button(page, "Group by video")).to_be_in_viewport(ratio=1)
+    views = ("view=concepts", "view=picks", "view=status", "q=red&then=blue", "q=red&per_video=6")
+    for address in (page.url, "/", *(f"/?{view}" for view in views)):
+        visit(page, address)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
