@@ -1,5 +1,6 @@
 # A Prefect server on PostgreSQL, and a GPU worker that registers the deployments and runs them.
-# docs/docker.md lists the variables. With no GPU, add compose.cpu.yaml.
+# The profile `search` adds the search page. docs/docker.md lists the variables. With no GPU, add
+# compose.cpu.yaml.
 name: shotseek
 
 services:
@@ -64,7 +65,8 @@ services:
       PREFECT_RUNNER_SERVER_HOST: 127.0.0.1
       TZ: ${TZ:-UTC}
     volumes:
-      - type: bind
+      - &source
+        type: bind
         source: ${SHOTSEEK_SOURCE:?name the folder of videos}
         target: /videos
         read_only: true
@@ -90,9 +92,32 @@ services:
       interval: 30s
       start_period: 5m
 
+  search:
+    profiles: [search] # it has nothing to serve until the first run has ended
+    image: shotseek
+    pull_policy: never
+    restart: unless-stopped
+    user: ${SHOTSEEK_USER:-1000:1000}
+    command: shotseek serve --store /data/store --host 0.0.0.0 --port 8321
+    environment:
+      SHOTSEEK_TOKEN: ${SHOTSEEK_TOKEN:-} # it does not start without one
+    volumes:
+      - *source
+      - ${SHOTSEEK_DATA:-data}:/data:ro
+      - ${SHOTSEEK_WEIGHTS:-weights}:/weights:ro
+      - cache:/cache
+    ports:
+      - ${SHOTSEEK_SEARCH_HOST:-127.0.0.1}:${SHOTSEEK_SEARCH_PORT:-8321}:8321
+    networks: [search] # apart from Prefect, which has no login
+    healthcheck:
+      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8321/api/health', trust_env=False).raise_for_status()"]
+      interval: 30s
+      start_period: 5m
+
 networks:
   database:
     internal: true
+  search:
 
 volumes:
   cache:

@@ -15,7 +15,8 @@ DEPLOY = ["shotseek", "deploy", "/videos", "--store", "/data/store", "--profile"
 def config(variables: dict[str, str], *more_files: str) -> subprocess.CompletedProcess[str]:
     files = [f"--file={DOCKER / name}" for name in ("compose.yaml", *more_files)]
     others = {name: value for name, value in os.environ.items() if "SHOTSEEK" not in name}
-    command = [*sys.argv[1:], *files, f"--env-file={os.devnull}", "config", "--format=json"]
+    options = [*files, "--profile=search", f"--env-file={os.devnull}"]
+    command = [*sys.argv[1:], *options, "config", "--format=json"]
     return subprocess.run(command, env=others | variables, capture_output=True, text=True)
 
 
@@ -30,7 +31,8 @@ def main() -> None:
     worker = on_gpu["worker"]
 
     ports = [port for service in on_gpu.values() for port in service.get("ports", [])]
-    assert [(port.get("host_ip"), port["target"]) for port in ports] == [("127.0.0.1", 4200)], ports
+    published = sorted((port.get("host_ip"), port["target"]) for port in ports)
+    assert published == [("127.0.0.1", 4200), ("127.0.0.1", 8321)], ports
     (device,) = worker.pop("deploy")["resources"]["reservations"]["devices"]
     assert {"gpu", "compute", "video"} <= set(device["capabilities"]), device
     assert on_cpu == on_gpu, "compose.cpu.yaml should take the GPU away and change nothing else"
@@ -39,6 +41,14 @@ def main() -> None:
     assert (source["source"], source.get("read_only")) == ("/my videos", True), source
     for name, service in on_gpu.items():
         assert "healthcheck" in service, f"{name} has no health check"
+
+    search = services({"SHOTSEEK_TOKEN": "a-token"})["search"]
+    assert search["environment"] == {"SHOTSEEK_TOKEN": "a-token"}, search["environment"]
+    assert search["profiles"] == ["search"], "the first `up --wait` would fail on an empty store"
+    written = [volume["target"] for volume in search["volumes"] if not volume.get("read_only")]
+    assert source in search["volumes"], search["volumes"]
+    assert written == ["/cache"], written
+    assert not search["networks"].keys() & on_gpu["server"]["networks"].keys(), search["networks"]
 
     assert worker["command"] == DEPLOY, worker["command"]
     options = {"SHOTSEEK_CRON": "0 3 * * *", "SHOTSEEK_OPTIONS": "--model '/data/my model'"}
