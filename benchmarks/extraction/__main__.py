@@ -39,8 +39,8 @@ def inside(trial: Trial, name: str, **changes: Any) -> Trial:
 
 
 def least_cosine(first: Trial, second: Trial, name: str) -> float:
-    means = (torch.from_numpy(trial.means(name)) for trial in (first, second))
-    return float(torch.cosine_similarity(*means).min())
+    ours, theirs = (torch.from_numpy(trial.means(name)) for trial in (first, second))
+    return float(torch.cosine_similarity(ours, theirs).min())
 
 
 def against_floor(trial: Trial, seconds: float) -> dict[str, Any]:

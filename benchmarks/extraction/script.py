@@ -24,7 +24,15 @@ from extractors.backbones.catalogue import SIDE, Backbone
 from extractors.backbones.weights import find_weights
 from extractors.shots import first_rows
 
-BATCH = {"cpu": {"frame": 8, "clip": 1}, "cuda": {"frame": 128, "clip": 16}}
+CPU_BATCH = {
+    "resnet152": 16,
+    "resnext101": 8,
+    "swin": 4,
+    "slowfast": 1,
+    "siglip2": 8,
+    "resnet50": 8,
+}
+GPU_BATCH = dict.fromkeys(CPU_BATCH, 128) | {"slowfast": 16}
 NVDEC_ENGINES, SCALED_AT_ONCE = 7, 64
 Wanted = tuple[str, list[int]]  # a video, and numbers of its frames
 
@@ -90,13 +98,14 @@ def reader(trial: Trial) -> Callable[[list[Wanted]], Iterator[Tensor]]:
 @torch.inference_mode()
 def main(trial: Trial) -> None:
     read, device, weights = reader(trial), trial.device, Path(trial.weights)
+    sizes = CPU_BATCH if device == "cpu" else GPU_BATCH
     networks = {each: load(each, find_weights(each, weights), device) for each in trial.backbones}
 
     def features(backbone: Backbone, pictures: Tensor) -> Tensor:
         mean, std = (torch.tensor(each, device=device) for each in (backbone.mean, backbone.std))
         if backbone.unit == "clip":
             pictures = pictures.unflatten(0, (-1, sampling.CLIP_FRAMES))
-        batches = pictures.split(BATCH[device][backbone.unit])
+        batches = pictures.split(sizes[backbone.name])
         pixels = (((batch.to(device) / 255 - mean) / std).movedim(-1, 1) for batch in batches)
         return torch.cat([networks[backbone](each) for each in pixels]).cpu()
 
@@ -104,7 +113,7 @@ def main(trial: Trial) -> None:
     picture = next(iter(list(read(first_frames if device == "cuda" else first_frames[:1]))))
     for backbone in networks:
         frames = sampling.CLIP_FRAMES if backbone.unit == "clip" else 1
-        features(backbone, picture.repeat(BATCH[device][backbone.unit] * frames, 1, 1, 1))
+        features(backbone, picture.repeat(sizes[backbone.name] * frames, 1, 1, 1))
 
     ready, parts, saved = time.time(), {}, {}
     for backbone in networks:

@@ -59,7 +59,7 @@ class NvdecReader(PyAVReader):
             else:
                 yield from waiting
                 run, waiting = Run(frame, self._renderer, self._device), []
-            renders = (partial(each, len(waiting)) for each in (run.on_host, run.on_device))
+            renders = partial(run.on_host, len(waiting)), partial(run.on_device, len(waiting))
             waiting.append(Frame(time, duration, aspect, *renders))
         yield from waiting
 
