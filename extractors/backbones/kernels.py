@@ -4,6 +4,7 @@ These are the operators that torch.compile would choose, without its compiler or
 start-up. Each has a plain form for the processors and precisions that lack it.
 """
 
+import math
 import platform
 from functools import cache
 from typing import Literal
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+VECTOR = 16  # values
 onednn = torch.ops.mkldnn
 
 
@@ -28,13 +30,27 @@ def _on_onednn(inputs: Tensor) -> bool:
     return inputs.is_cpu and _onednn_has(inputs.dtype)
 
 
+def padded_bias(bias: Tensor) -> Tensor:
+    """For `attend`. A CPU's softmax and a GPU's fused attention both want rows of whole vectors."""
+    return functional.pad(bias, (0, -bias.shape[-1] % VECTOR), value=-math.inf)
+
+
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Each is batch x heads x tokens x width."""
+    """Each is batch x heads x tokens x width. The bias repeats along the batch."""
+    tokens = key.shape[2]
     if not (_on_onednn(query) and query.dtype == torch.bfloat16):
+        if bias is not None:
+            bias = (bias.repeat(len(key) // len(bias), 1, 1, 1) if len(bias) > 1 else bias)[
+                ..., :tokens
+            ]
         return functional.scaled_dot_product_attention(query, key, value, bias)
     # Torch's fused kernel would do these products in fp32, at half the speed.
-    scores = (query * query.shape[-1] ** -0.5) @ key.contiguous().mT
-    return (scores if bias is None else scores.add_(bias)).softmax(-1) @ value
+    spare = 0 if bias is None else bias.shape[-1] - tokens
+    key, value = (functional.pad(each, (0, 0, 0, spare)).contiguous() for each in (key, value))
+    scores = (query * query.shape[-1] ** -0.5) @ key.mT
+    if bias is not None:
+        scores.view(-1, *bias.shape).add_(bias)
+    return scores.softmax(-1) @ value
 
 
 class Conv(nn.Module):
@@ -73,9 +89,9 @@ class Conv(nn.Module):
         if not (weight := self.weight).is_mkldnn:  # their best order depends on the input's size
             self.weight = onednn._reorder_convolution_weight(weight, *shape, inputs.shape)
         operands = inputs, self.weight, self.bias, *shape
-        activation = "relu" if self._relu else "none"
+        activation = "relu" if self._relu else None
         if shortcut is None:
-            return onednn._convolution_pointwise(*operands, activation, [], "")
+            return onednn._convolution_pointwise(*operands, activation or "none", [], "")
         return onednn._convolution_pointwise_.binary(
             shortcut, *operands, "add", 1.0, activation, [], ""
         )

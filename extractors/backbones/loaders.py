@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from extractors.backbones import resnets, siglip, swin
-from extractors.backbones.catalogue import Backbone
+from extractors.backbones.catalogue import SIDE, Backbone
 from extractors.errors import ExtractorError
 from extractors.halving import is_out_of_memory
 from extractors.runtime import Runtime, prepare
@@ -81,13 +81,17 @@ class Network:
                 "free some, or pass --device cpu."
             ) from None
         self._dtype = runtime.dtype
-        self._mean = 255 * torch.tensor(backbone.mean, device=runtime.device)
-        self._std = 255 * torch.tensor(backbone.std, device=runtime.device)
+        # For a whole row, since a CPU's loop over three values is not vectorised.
+        mean, std = (
+            torch.tensor([each] * SIDE, device=runtime.device)
+            for each in (backbone.mean, backbone.std)
+        )
+        self._gain, self._offset = 1 / (255 * std), -mean / std
 
     @torch.inference_mode()
     def __call__(self, pictures: Tensor) -> Tensor:
-        """`pictures` is batch x height x width x RGB; clips have time after batch."""
-        scaled = (pictures - self._mean).div_(self._std).to(self._dtype)
+        """`pictures` is batch x SIDE x SIDE x RGB; clips have time after batch."""
+        scaled = self._offset.addcmul(pictures, self._gain).to(self._dtype)
         # Only the strides change, which leaves the memory in the fast channels-last order.
         features = self._network(scaled.movedim(-1, 1)).to(torch.float16)
         if features.shape[1] != self.backbone.dim or not features.isfinite().all():

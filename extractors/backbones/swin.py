@@ -4,11 +4,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from extractors.backbones.kernels import Linear, attend
-
-BIAS_ALIGNMENT = 16  # CUDA's fused attention copies a bias whose rows are not so aligned
+from extractors.backbones.kernels import Linear, attend, padded_bias
 
 
 class Block(nn.Module):
@@ -33,7 +30,7 @@ class Block(nn.Module):
         bias = attention.relative_position_bias_table[attention.relative_position_index]
         bias = bias.permute(2, 0, 1)[None]
         bias = bias if block.attn_mask is None else bias + block.attn_mask[:, None]
-        self.register_buffer("bias", functional.pad(bias, (0, -self._tokens % BIAS_ALIGNMENT)))
+        self.register_buffer("bias", padded_bias(bias).contiguous())
 
     def forward(self, grid: Tensor) -> Tensor:
         tokens = grid.flatten(1, 2)
@@ -43,8 +40,7 @@ class Block(nn.Module):
             .permute(2, 0, 3, 1, 4)
             .unbind()
         )
-        bias = self.bias if len(self.bias) == 1 else self.bias.repeat(len(grid), 1, 1, 1)
-        mixed = attend(query, key, value, bias[..., : self._tokens])
+        mixed = attend(query, key, value, self.bias)
         mixed = mixed.transpose(1, 2).reshape(tokens.shape).index_select(1, self.back)
         tokens = self.merge(mixed, tokens)
         return self.narrow(self.widen(self.norm2(tokens)), tokens).view(grid.shape)

@@ -115,8 +115,8 @@ def test_half_precision_keeps_real_features(published_weights, name, device):
 def test_the_other_architectures_run_in_half_precision(weights, name, device):
     runtime = choose_runtime(device) if device == "cuda" else replace(FP32, dtype=torch.bfloat16)
     path, pixels = find_weights(BACKBONES[name], weights(name)), pictures(name)[:1]
-    if name == "slowfast":  # at full size, emulated bf16 takes minutes
-        pixels = pixels[:, :, ::7, ::7].contiguous()
+    if name == "slowfast" and runtime != choose_runtime(device):
+        pytest.skip("needs native bf16: emulated, SlowFast takes minutes")
     half = Network(BACKBONES[name], path, runtime)(pixels.to(device)).cpu().float()
     full = Network(BACKBONES[name], path, FP32)(pixels).float()
     assert torch.cosine_similarity(half, full) > 0.99
