@@ -3,9 +3,9 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from pipeline.errors import ShotseekError
+from pipeline.errors import NotFoundError, ShotseekError
 from pipeline.progress import log
 from shotseek.opened import OpenStore
 
@@ -25,7 +25,10 @@ class Latest:
     def _ready(self) -> OpenStore:
         store = self._open_store()
         try:
-            store.search("a person", k=1)  # loads the models, or says why none can search
+            for hit in store.search("a person", k=1):  # loads the models, or says why there is none
+                store.neighbours(hit.shot)
+                with suppress(NotFoundError):
+                    store.thumbnail(hit.shot)
         except BaseException:
             store.close()
             raise

@@ -1,5 +1,6 @@
 """Listen on an address, and run the app until interrupted."""
 
+import asyncio
 import errno
 import socket
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from shotseek.web.app import create_app
 from shotseek.web.guard import Guard, Token, is_loopback
 from shotseek.web.latest import Latest
 
-STOP_SECONDS = 3  # a paused video keeps its request open for ever
+STOP_SECONDS = 1  # for the requests under way
 
 
 def _listen(host: str, port: int, token: Token | None) -> socket.socket:
@@ -36,6 +37,18 @@ def _listen(host: str, port: int, token: Token | None) -> socket.socket:
     return listener
 
 
+class _Uvicorn(uvicorn.Server):
+    """A paused video's request never ends. uvicorn's own time limit ends it with a traceback."""
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        def hang_up() -> None:
+            for connection in list(self.server_state.connections):
+                connection.transport.abort()
+
+        asyncio.get_running_loop().call_later(STOP_SECONDS, hang_up)
+        await super().shutdown(sockets)
+
+
 class Server:
     def __init__(self, latest: Latest, listener: socket.socket, token: Token | None) -> None:
         host, port = listener.getsockname()[:2]
@@ -46,9 +59,8 @@ class Server:
             ws="none",
             log_level="warning",  # so no request is logged
             server_header=False,
-            timeout_graceful_shutdown=STOP_SECONDS,
         )
-        self._listener, self._uvicorn = listener, uvicorn.Server(config)
+        self._listener, self._uvicorn = listener, _Uvicorn(config)
 
     def run(self) -> None:
         with suppress(KeyboardInterrupt):  # the usual way to stop it

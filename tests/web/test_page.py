@@ -187,10 +187,11 @@ def test_concepts_are_explained_added_negated_and_dropped_by_click(page, api):
 
 
 def test_filters_groups_and_sequences(page):
-    visit(page, "/?q=blue")
+    visit(page, "/")
     page.get_by_label("Only in a folder or video").fill("tri")
     page.get_by_role("option", name="trips", exact=True).click()
-    assert len(shown(page)) == 5
+    expect(page.locator(".chip.folder")).to_have_text("trips")
+    assert len(search(page, "blue")) == 5
     button(page, "Group by video").click()
     expect(page.locator(".group")).to_have_count(2)
     button(page.locator(".group", has_text="day one"), "Only this video").click()

@@ -11,7 +11,7 @@ import pytest
 import shotseek
 from pipeline.store.store import Store
 from shotseek.web import latest
-from tests.support.processes import running, wait_for
+from tests.support.processes import run, running, wait_for
 from tests.support.runs import run_index, unpack_release
 from tests.support.videos import write_video
 from tests.web.site import TOKEN, serving
@@ -36,9 +36,20 @@ def test_the_command_serves_until_interrupted_and_logs_no_token(sample, monkeypa
             assert client.get(f"/api/search?q={TOKEN}").status_code == 401
             found = client.get("/api/search?q=blue", headers={"authorization": f"Bearer {TOKEN}"})
             assert found.json()["hits"][0]["shot"] == "sea_1"
-        process.send_signal(signal.SIGINT)
-        assert process.wait(120) == 0
+        with socket.create_connection(("127.0.0.1", httpx.URL(url).port), 120) as stalled:
+            head = f"Host: a\r\nAuthorization: Bearer {TOKEN}\r\nExpect: 100-continue"
+            stalled.send(
+                f"POST /api/search HTTP/1.1\r\n{head}\r\nContent-Length: 9\r\n\r\n".encode()
+            )
+            assert b"100 Continue" in stalled.recv(100)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(120) == 0
     assert log.read_text() == f"Search at {url} (Ctrl-C stops it).\n"
+
+
+def test_other_commands_import_no_web_server():
+    code = "import sys, shotseek.cli; print({'fastapi', 'uvicorn'} & set(sys.modules))"
+    assert run("python", "-c", code).stdout == "set()\n"
 
 
 def test_it_says_why_it_cannot_start(cli, sample, monkeypatch):

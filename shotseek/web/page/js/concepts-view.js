@@ -3,6 +3,7 @@
 import { afresh, current, href } from "./address.js";
 import { get } from "./api.js";
 import { frame, tile } from "./cards.js";
+import { addressChips, conceptChips } from "./chips.js";
 import { el, fill, icon, moreButton, notice } from "./dom.js";
 import { counted } from "./words.js";
 
@@ -55,29 +56,33 @@ export async function conceptsView(signal) {
   return el("div", { class: "stack" }, heading, list);
 }
 
-export async function welcomeView(signal) {
-  // A model may have no concepts, and the welcome stands without them.
-  const [status, concepts] = await Promise.all([
-    get("status", {}, { signal }),
-    listConcepts(signal).catch(() => []),
-  ]);
+function sampler(concepts) {
   const shots = new Set();
   const varied = concepts.filter(
-    ({ best }) => best[0] && !shots.has(best[0].shot) && shots.add(best[0].shot),
+    ({ best: [hit] }) => hit && !shots.has(hit.shot) && shots.add(hit.shot),
   );
+  const all = el("a", { class: "end quiet", href: href({ view: "concepts" }) }, "All concepts");
+  return (
+    varied.length && [
+      el("div", { class: "row" }, el("h3", {}, "Seen in these videos"), all),
+      el("div", { class: "grid" }, varied.slice(0, ON_THE_FIRST_PAGE).map(conceptCard)),
+    ]
+  );
+}
+
+export async function welcomeView(signal) {
+  const status = await get("status", {}, { signal });
   const welcome = notice(
     `Search ${counted(status.shots, "shot")} in ${counted(status.videos, "video")}`,
     "Describe what you want to see, or drop a picture here. Join sentences with AND, OR and NOT.",
   );
   welcome.classList.add("welcome");
-  const all = el("a", { class: "end quiet", href: href({ view: "concepts" }) }, "All concepts");
-  return el(
-    "div",
-    { class: "stack" },
-    welcome,
-    varied.length && [
-      el("div", { class: "row" }, el("h3", {}, "Seen in these videos"), all),
-      el("div", { class: "grid" }, varied.slice(0, ON_THE_FIRST_PAGE).map(conceptCard)),
-    ],
+  // The welcome does not wait for the concepts, and stands without them: a model may have none.
+  const examples = el("div", { class: "stack" });
+  listConcepts().then(
+    (concepts) => fill(examples, sampler(concepts)),
+    () => {},
   );
+  const chips = el("div", { class: "row" }, addressChips(), conceptChips());
+  return el("div", { class: "stack" }, chips, welcome, examples);
 }

@@ -1,6 +1,6 @@
 // Beside the player: what to do with a shot, and why it was found.
 
-import { asksForShots, go } from "./address.js";
+import { go } from "./address.js";
 import { pickState } from "./cards.js";
 import { conceptButtons } from "./chips.js";
 import { clipped, el, icon } from "./dom.js";
@@ -15,9 +15,7 @@ function actions(hit, canCut) {
     { class: "actions" },
     button("check", "Pick", () => togglePick(hit), pickState(hit)),
     button("like", "More like this", () => go(moreLike(hit))),
-    button("video", "Only this video", () => go(onlyVideo(hit.video)), {
-      disabled: asksForShots() ? null : "",
-    }),
+    button("video", "Only this video", () => go(onlyVideo(hit.video))),
     Object.assign(
       exportButton("Save clip", () => ({ format: "clips", hits: [hit] })),
       { disabled: !canCut },

@@ -29,7 +29,7 @@ const inViewer = (target) => ({
 
 const onPage = (target) => ({
   ...onAShot(hitOf(target)),
-  ...Object.fromEntries(ARROWS.map((key) => [key, () => moveFocus(key)])),
+  ...($("main .card") && Object.fromEntries(ARROWS.map((key) => [key, () => moveFocus(key)]))),
   ...Object.fromEntries([1, 2, 3, 4].map((n) => [n, press(`.bar nav a:nth-child(${n})`)])),
   "/": () => $("#q").select(),
   g: press("#toggle-group"),
