@@ -45,7 +45,9 @@ class Trial:
         command = [sys.executable, "-m", f"{__package__}.{program}", str(folder / "trial.json")]
         subprocess.run(command, check=True)
         figures = json.loads((folder / "figures.json").read_text())
-        return {"startup_seconds": figures.pop("ready") - started} | figures
+        figures = {"startup_seconds": figures.pop("ready") - started} | figures
+        print(f"{folder.parent.name}, {folder.name}: {json.dumps(figures)}", file=sys.stderr)
+        return figures
 
     def report(self, ready: float, seconds: float, **figures: Any) -> None:
         """`ready` is the time at which the networks were loaded and warm."""
