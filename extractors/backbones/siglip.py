@@ -139,8 +139,14 @@ class TextTower(nn.Module):
         self.final_layer_norm = shape.norm()
         self.head = nn.Linear(width, width)
 
-    def forward(self, ids: Tensor) -> Tensor:
-        words = self.get_submodule("embeddings.token_embedding")(ids)
+    def take_token_table(self) -> Tensor:
+        """It is most of the tower. Left in its file, only the rows that are looked up are read."""
+        table = self.get_parameter("embeddings.token_embedding.weight").detach()
+        del self.embeddings.token_embedding
+        return table
+
+    def forward(self, words: Tensor) -> Tensor:
+        """From rows of the token table."""
         tokens = words + self.get_parameter("embeddings.position_embedding.weight")
         *layers, last = self.encoder.layers
         for layer in layers:
@@ -175,12 +181,15 @@ class SentenceEncoder:
         self._tokenizer = Tokenizer.from_file(str(weights.with_name("tokenizer.json")))
         self._tokenizer.enable_truncation(TEXT_TOKENS)
         self._tokenizer.enable_padding(length=TEXT_TOKENS, pad_id=0)
-        self._tower = prepare(load_tower(weights, "text"), runtime)
-        self._device = runtime.device
+        tower = load_tower(weights, "text")
+        assert isinstance(tower, TextTower)
+        self._table = tower.take_token_table()
+        self._tower, self._runtime = prepare(tower, runtime), runtime
 
     @torch.inference_mode()
     def __call__(self, sentences: Sequence[str]) -> Tensor:
         encoded = self._tokenizer.encode_batch([sentence.lower() for sentence in sentences])
-        ids = torch.tensor([each.ids for each in encoded], device=self._device)
-        vectors = torch.cat([self._tower(batch) for batch in ids.split(self.BATCH)])
+        ids, runtime = torch.tensor([each.ids for each in encoded]), self._runtime
+        batches = (self._table[batch] for batch in ids.split(self.BATCH))
+        vectors = torch.cat([self._tower(b.to(runtime.device, runtime.dtype)) for b in batches])
         return functional.normalize(vectors.float()).cpu()
