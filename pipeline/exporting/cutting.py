@@ -22,7 +22,8 @@ from pipeline.exporting.footage import Footage
 # ffmpeg is given this long, and more for each frame and for each second of sound to pass over.
 PATIENCE_SECONDS, SECONDS_A_MEGAPIXEL, SECONDS_A_SECOND = 60.0, 1.0, 0.2
 AAC_FRAME = 1024
-BT709 = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709"}
+# AAC names these in a way that every player knows. Others are mixed to the nearest.
+LAYOUTS, MOST_CHANNELS = "mono|stereo|5.1|7.1", 8
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Quality:
     crf: int
     preset: str
     short_side: int | None = None  # at most
-    channels: int | None = None
+    layouts: str = LAYOUTS
 
 
 FULL = Quality(crf=16, preset="fast")
@@ -53,13 +54,11 @@ def _cut(footage: Footage, span: Span, out: Path, quality: Quality, seek: bool) 
     program, frames = find_ffmpeg(), footage.frames(span, seek)
     size = footage.size(first := next(frames))
     scale = min(1, (quality.short_side or min(size)) / max(1, min(size)))
-    width, height = (max(2, round(side * scale)) for side in size)
+    width, height = (max(2, round(side * scale) // 2 * 2) for side in size)  # as 4:2:0 needs
     count = footage.frame_count(span)
-    # FFmpeg's scaler wraps deep colours around when it makes 16-bit RGB of an unchanged height.
-    spare_rows = 2 * footage.is_tone_mapped
-    streams = [_picture(footage, width, height, spare_rows)]
+    streams = [_picture(footage, width, height)]
     if footage.sound is not None:
-        streams.append(_sound(footage, span.start, count / float(footage.rate), seek))
+        streams.append(_sound(footage, span.start, count / float(footage.rate), seek, quality))
     output = ffmpeg.output(
         *streams,
         f"file:{out.absolute()}",  # so that no name is taken for an option or a protocol
@@ -71,40 +70,41 @@ def _cut(footage: Footage, span: Span, out: Path, quality: Quality, seek: bool) 
         movflags="+faststart",
         map_metadata=-1,
         map_chapters=-1,
-        **BT709 | ({"ac": quality.channels} if quality.channels else {}),
     )
     command = output.compile([program, "-nostdin", "-loglevel", "error"], overwrite_output=True)
     seconds = PATIENCE_SECONDS + SECONDS_A_SECOND * span.end
     seconds += SECONDS_A_MEGAPIXEL * count * width * height / 1e6
     every = itertools.chain([first], frames)
-    pictures = (frame.render(width, height + spare_rows) for frame in every)
+    pictures = (frame.render(width, height) for frame in every)
     if problem := _run(command, pictures, seconds):
         raise ShotseekError(f"ffmpeg could not cut {footage.path}: {problem}")
 
 
-def _picture(footage: Footage, width: int, height: int, spare_rows: int) -> ffmpeg.Stream:
-    size = f"{width}x{height + spare_rows}"
+def _picture(footage: Footage, width: int, height: int) -> ffmpeg.Stream:
     frames = ffmpeg.input(
-        "pipe:", format="rawvideo", pix_fmt="rgb24", s=size, framerate=footage.rate
+        "pipe:", format="rawvideo", pix_fmt="yuv420p", s=f"{width}x{height}", framerate=footage.rate
     )
-    return (
-        frames.filter("crop", width // 2 * 2, height // 2 * 2)  # as 4:2:0 needs
-        .filter("scale", out_color_matrix="bt709", flags="accurate_rnd+full_chroma_inp")
-        .filter("format", "yuv420p")
-        .filter("setsar", 1)
-    )
+    # Given as the encoder's options, these would make a newer ffmpeg convert the frames.
+    tags = {"range": "tv", "color_primaries": "bt709", "color_trc": "bt709"}
+    matrix = "smpte170m" if footage.is_bt601 else "bt709"
+    return frames.filter("setparams", colorspace=matrix, **tags).filter("setsar", 1)
 
 
-def _sound(footage: Footage, start: float, seconds: float, seek: bool) -> ffmpeg.Stream:
+def _sound(
+    footage: Footage, start: float, seconds: float, seek: bool, quality: Quality
+) -> ffmpeg.Stream:
     """As long as the picture, with silence where the file has none."""
     lead = min(start, 1.0)  # a decoder needs a run-up
     skip = {"seek_timestamp": 1, "ss": f"{footage.origin + start - lead:.6f}"} if seek else {}
     sound = ffmpeg.input(f"file:{footage.path.absolute()}", **SAFE, **skip)[f"a:{footage.sound}"]
     shift = lead if seek else start + footage.sound_lead
+    if footage.channels > MOST_CHANNELS:  # a recorder's tracks, of which the first two are the mix
+        sound = sound.filter("pan", "stereo|c0<c0|c1<c1")
     return (
         sound.filter("asetpts", f"PTS-({shift:.6f})/TB")
         .filter("atrim", start=0)
         .filter("aresample", 48000, first_pts=0, min_hard_comp=0.01, **{"async": 1})
+        .filter("aformat", channel_layouts=quality.layouts)
         .filter("apad")
         .filter("atrim", end=f"{seconds:.6f}")
         .filter("asetnsamples", AAC_FRAME, p=0)  # ffmpeg omits this if all of it is silence

@@ -9,12 +9,13 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from extractors.decoders import containers, hdr
-from extractors.decoders.pyav import DEFAULT_RATE, PyAVReader
-from extractors.decoders.rendering import Renderer, is_on_its_side
+from extractors.decoders import containers
+from extractors.decoders.pyav import DEFAULT_RATE
+from extractors.decoders.rendering import is_on_its_side
 from extractors.errors import DecodeError
 from extractors.frames import Frame, Span
 from pipeline.errors import InputError
+from pipeline.exporting.planes import PlaneReader, PlaneRenderer, is_bt601
 
 # In other formats seeking can give wrong frames with no error, so they are read from the start.
 INDEXED_FORMATS = ("mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm")
@@ -54,8 +55,9 @@ class Footage:
             self.rate = next(rate for rate in rates if rate and rate <= MOST_RATE)
             self._size = stream.width, stream.height
             self._is_wide = stream.width * (stream.sample_aspect_ratio or 1) >= stream.height
-            codec = stream.codec_context
-            self.is_tone_mapped = hdr.needs_mapping(codec.color_trc, codec.color_primaries)
+            # Its colour matrix is kept. The codec has the same tags as its frames.
+            self.is_bt601 = is_bt601(stream.codec_context)  # type: ignore[arg-type]
+            self._renderer = PlaneRenderer(self.is_bt601)
             self.seconds = containers.recorded_seconds(container, stream)  # 0 if not known
             tags = [container.metadata, *(each.metadata for each in container.streams)]
             self.timecode = next(
@@ -70,6 +72,9 @@ class Footage:
                     self.origin = float(next(container.decode(stream)).time)
                     self._is_indexed = True
             self.sound, sound_start = _first_sound(container)
+            self.channels = (
+                0 if self.sound is None else container.streams.audio[self.sound].channels
+            )
             self.sound_lead = self.origin - sound_start  # by how much the picture starts later
 
     def close(self) -> None:
@@ -89,7 +94,7 @@ class Footage:
         return self._is_indexed and span.end <= self.seconds + LEAD_SECONDS
 
     def frames(self, span: Span, seek: bool) -> Iterator[Frame]:
-        """At the video's rate. Without `seek`, spans in rising order share one pass."""
+        """At the video's rate, to render as planes. Without `seek`, rising spans share one pass."""
         count = self.frame_count(span)
         step = (span.end - span.start) / count
         if seek and span.start > LEAD_SECONDS:
@@ -100,12 +105,12 @@ class Footage:
             return
         if not self._player or self._player.shown.time > span.start:
             self.close()
-            self._player = _Player(frame for frame in PyAVReader(self.path))
+            self._player = _Player(frame for frame in PlaneReader(self.path, self._renderer))
         yield from (self._player.at(span.start + (n + 0.5) * step) for n in range(count))
 
     def _from(self, start: float) -> Generator[Frame, None, None]:
         """Raises `DecodeError` at any sign that reading from the start would give other frames."""
-        render, last = Renderer().render, None
+        render, last = self._renderer.render, None
         with containers.open_video(self.path) as (container, stream):
             stream.thread_type = "AUTO"
             target = (self.origin + start - LEAD_SECONDS) / (stream.time_base or 1)

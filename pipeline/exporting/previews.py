@@ -12,7 +12,7 @@ from pipeline.exporting.footage import open_footage
 from pipeline.exporting.sources import Sources
 from pipeline.store.locks import take
 
-QUALITY = Quality(crf=24, preset="veryfast", short_side=540, channels=2)
+QUALITY = Quality(crf=24, preset="veryfast", short_side=540, layouts="stereo")
 MOST_SECONDS = 120  # a whole film may be one shot
 MOST_BYTES = 2 * 10**9
 IN_USE_SECONDS = 60  # one that was just handed out may not have been opened yet

@@ -12,7 +12,7 @@ from extractors.frames import Span
 from pipeline.exporting import cutting
 from pipeline.exporting.footage import Footage, open_footage
 from tests.extractors.test_awkward_videos import LARGER, MPEG2, first_frame, join
-from tests.support.videos import busy_picture, number_shown, write_video
+from tests.support.videos import busy_picture, number_shown, scenery, write_video
 
 pytestmark = pytest.mark.usefixtures("ffmpeg")
 GROUPS = {"g": "12", "preset": "veryfast"}
@@ -78,7 +78,7 @@ def test_only_a_file_with_an_index_is_sought_and_others_are_read_once(tmp_path, 
         footage = Footage(write_video(tmp_path / name, 60, options=OPEN_GROUPS))
         for span, first in ((Span(1, 1.2), 25), (Span(2, 2.2), 50)):
             frames = footage.frames(span, footage.can_seek(span))
-            assert [number_shown(f.render(224, 128)) for f in frames] == [*range(first, first + 5)]
+            assert [round(frame.time * 25) for frame in frames] == [*range(first, first + 5)]
         assert len(passes) == expected
 
 
@@ -87,6 +87,12 @@ def test_only_a_file_with_an_index_is_sought_and_others_are_read_once(tmp_path, 
     [
         ("-c copy", (128, 224)),
         ("-vf setsar=2", (448, 128)),
+        ("-vf scale=out_range=pc:out_color_matrix=bt709 -color_range pc -colorspace 1", (224, 128)),
+        ("-vf scale=out_color_matrix=smpte240m -colorspace smpte240m", (224, 128)),
+        ("-c:v mjpeg", (224, 128)),
+        ("-c:v png", (224, 128)),
+        ("-c:v png -pix_fmt gray", (224, 128)),
+        ("-flags +ildct", (224, 128)),
         ("-vf scale=225:129,setsar=1 -pix_fmt yuv444p10le", (224, 128)),
         (
             "-pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 "
@@ -94,7 +100,7 @@ def test_only_a_file_with_an_index_is_sought_and_others_are_read_once(tmp_path, 
             (224, 128),
         ),
     ],
-    ids=["turned", "anamorphic", "odd", "hdr"],
+    ids=["turned", "anamorphic", "full", "240m", "jpeg", "rgb", "grey", "fields", "odd", "hdr"],
 )
 def test_a_clip_looks_as_the_indexer_saw_it(ffmpeg, tmp_path, arguments, size):
     turn = (lambda stream: stream.set_display_rotation(90)) if size[0] < size[1] else None
@@ -107,6 +113,17 @@ def test_a_clip_looks_as_the_indexer_saw_it(ffmpeg, tmp_path, arguments, size):
         [stream] = container.streams
         assert (stream.name, stream.pix_fmt) == ("h264", "yuv420p")
         assert (stream.width, stream.height) == size
+
+
+@pytest.mark.parametrize(("size", "matrix"), [((224, 128), 6), ((1280, 130), 1)])
+def test_only_the_encoder_changes_ordinary_video(tmp_path, size, matrix):
+    path = write_video(tmp_path / "a.mp4", 2, size=size, paint=scenery)
+    with open_footage(path) as footage:
+        cutting.cut(footage, Span(0, 0.04), tmp_path / "b.mp4", cutting.Quality(0, "ultrafast"))
+    with av.open(path) as source, av.open(tmp_path / "b.mp4") as clip:
+        before, after = (next(each.decode(video=0)) for each in (source, clip))
+        assert (after.colorspace, after.color_range) == (matrix, 1)
+        assert np.array_equal(before.to_ndarray(), after.to_ndarray())
 
 
 @pytest.mark.parametrize("extension", ["mp4", "mkv", "ts", "nut"])
@@ -131,6 +148,16 @@ def test_a_shot_after_the_sounds_end_is_silent(ffmpeg, tmp_path):
     ffmpeg(*inputs, "-i", "sine=d=0.5", "-c:v", "copy", path := tmp_path / "a.mkv")
     samples = sound_of(cut(path, (3, 4), tmp_path / "b.mp4"))
     assert (len(samples) / 48000, samples.any()) == (pytest.approx(1, abs=0.03), False)
+
+
+@pytest.mark.parametrize(("channels", "layout"), [(1, "mono"), (5, "5.1"), (12, "stereo")])
+def test_any_number_of_channels_gives_a_common_layout(ffmpeg, tmp_path, channels, layout):
+    inputs = ("-i", write_video(tmp_path / "a.mp4", 10), "-f", "lavfi")
+    tone = f"aevalsrc={'|'.join(['sin(900*t)/2'] * channels)}:d=0.4"
+    ffmpeg(*inputs, "-i", tone, "-c:v", "copy", "-c:a", "pcm_s16le", path := tmp_path / "a.mov")
+    with av.open(clip := cut(path, (0, 0.4), tmp_path / "b.mp4")) as container:
+        assert container.streams.audio[0].layout.name == layout
+    assert sound_of(clip).std() == pytest.approx(0.5**1.5, abs=0.03)
 
 
 def test_a_playlist_is_not_followed(tmp_path):

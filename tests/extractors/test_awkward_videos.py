@@ -9,6 +9,7 @@ import pytest
 
 from extractors.decoders import joins
 from extractors.decoders.pyav import PyAVReader
+from extractors.decoders.rendering import Renderer
 from extractors.errors import DecodeError
 from tests.extractors.test_decoders import counting, numbers_and_times
 from tests.support.videos import busy_picture, number_shown, picture, write_video
@@ -200,6 +201,17 @@ def test_hdr_is_tone_mapped(tmp_path, transfer, signal, shown):
     tags = setting(pix_fmt="rgb24", color_trc=transfer, color_primaries=9)
     video = write_video(tmp_path / "a.mp4", [(signal, 1)], codec="libx264rgb", **tags)
     assert first_frame(video).render(32, 32)[16, 16].tolist() == pytest.approx(shown, abs=16)
+
+
+@pytest.mark.parametrize("width", [224, 112])
+@pytest.mark.parametrize("yuv", [(230, 240, 240), (20, 16, 16), (120, 16, 240), (120, 240, 16)])
+def test_deep_hdr_colours_do_not_wrap_around_at_an_unchanged_height(yuv, width):
+    planes = np.repeat(np.array(yuv, np.uint8), [224 * 128, 112 * 64, 112 * 64])
+    frame = av.VideoFrame.from_ndarray(planes.reshape(-1, 224), "yuv420p")
+    frame = frame.reformat(format="yuv420p10le")
+    frame.colorspace, frame.color_primaries, frame.color_trc = 9, 9, 16
+    same, other = (Renderer().render(frame, width, height)[64, 64] for height in (128, 130))
+    assert same.tolist() == pytest.approx(other.tolist(), abs=2)
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_a_picture_is_scaled_as_a_frame_is(tmp_path):
     photo = data.coffee()
     options = {"size": (600, 400), "paint": lambda *_: photo, "options": {"crf": "0"}}
     frame = next(iter(PyAVReader(write_video(tmp_path / "a.mp4", 1, **options)))).render(224, 224)
-    assert difference(read_picture(saved(photo)), frame) < 2
+    assert difference(read_picture(saved(photo)), frame) < 3  # FFmpeg renders up to 2 darker
 
 
 def test_a_picture_is_read_as_a_viewer_shows_it():
