@@ -1,7 +1,7 @@
 """The one place where a user's text file becomes lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pipeline.errors import InputError
@@ -32,15 +32,20 @@ def numbered_lines(path: Path, keep_indent: bool = False) -> Iterator[tuple[int,
     try:
         # A byte that is not UTF-8 becomes a surrogate, so that its line can be named.
         with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
-            for number, line in enumerate(lines, start=1):
-                if "\0" in line or (not line.isascii() and _SURROGATE.search(line)):
-                    raise InputError(
-                        f"{path}, line {number}: this is not UTF-8 text; save it as UTF-8."
-                    )
-                if not _EMPTY_ROW.fullmatch(line):
-                    yield number, line.rstrip() if keep_indent else line.strip()
+            yield from numbered(lines, path, keep_indent)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def numbered(
+    lines: Iterable[str], path: Path, keep_indent: bool = False
+) -> Iterator[tuple[int, str]]:
+    """The same, of a file that is read already: a pipe cannot be read twice."""
+    for number, line in enumerate(lines, start=1):
+        if "\0" in line or (not line.isascii() and _SURROGATE.search(line)):
+            raise InputError(f"{path}, line {number}: this is not UTF-8 text; save it as UTF-8.")
+        if not _EMPTY_ROW.fullmatch(line):
+            yield number, line.rstrip() if keep_indent else line.strip()
 
 
 def unquoted(cell: str) -> str:

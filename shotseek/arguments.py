@@ -181,6 +181,7 @@ def _exporting(parser: ArgumentParser) -> None:
     parser.add_argument("--tag", default="shotseek", help="a TREC run's last column")
     parser.add_argument("--overwrite", action="store_true", help="replace files of the same name")
     _finding(parser)
+    parser.set_defaults(k=None)  # so that it is not ignored beside --picks
     _json(parser)
 
 

@@ -25,8 +25,7 @@ def _show(as_json: bool, result: Any, lines: Callable[[Any], Iterable[str]]) -> 
         print(json.dumps(asdict(result), indent=2, default=str))
         return
     for line in lines(result):
-        # A file name or title may hold bytes that are not text, or a terminal's escape codes.
-        print("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line))
+        print(printing.harmless(line))
 
 
 def _index(show: Show, dry_run: bool, strict: bool, **options: Any) -> None:
@@ -46,7 +45,7 @@ def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shot
         raise shotseek.InputError("--within is for a search with --then.")
     results = opened.search(" ".join(query), **options)
     if results.rewritten:
-        print(f"Searched for: {results.rewritten}", file=sys.stderr)
+        print(printing.harmless(f"Searched for: {results.rewritten}"), file=sys.stderr)
     for note in results.notes:
         print(note, file=sys.stderr)
     if results.unknown_words:
@@ -74,10 +73,13 @@ def _export(
     format_for(Path(how["out"]), how["format"])  # before a slow search
     opened = shotseek.open(store, weights=weights, device=device)
     chosen: Iterable[shotseek.Hit | str]
+    given = {k: v for k, v in options.items() if not (v is None or v is False or v == [])}
     if not shots and picks is None:
-        chosen = _found(opened, **options)
-    elif any(value for name, value in options.items() if name != "k"):
-        raise shotseek.InputError("Export a search, or --shot and --picks, but not both.")
+        chosen = _found(opened, **{"query": []} | given)
+    elif given:
+        raise shotseek.InputError(
+            "Export a search (with -k and its other options), or --shot and --picks, but not both."
+        )
     else:
         chosen = [*shots, *(() if picks is None else opened.picks(picks))]
     show(opened.export(chosen, **how), printing.export_lines)
@@ -182,7 +184,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command(show, **options)
         sys.stdout.flush()
     except shotseek.ShotseekError as error:
-        print(f"shotseek: {error}", file=sys.stderr)
+        print(*map(printing.harmless, f"shotseek: {error}".split("\n")), sep="\n", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print(

@@ -258,7 +258,7 @@ class OpenStore:
     @as_shotseek_errors()
     def export(
         self,
-        shots: str | Iterable[Hit | str],
+        shots: Hit | str | Iterable[Hit | str],
         out: PathLike,
         format: ExportFormat | None = None,
         *,
@@ -272,7 +272,7 @@ class OpenStore:
         """
         from pipeline.exporting.export import export
 
-        picks, path = [shots] if isinstance(shots, str) else shots, absolute(out)
+        picks, path = [shots] if isinstance(shots, Hit | str) else shots, absolute(out)
         return export(self._sources, picks, path, format_for(path, format), topic, tag, overwrite)
 
     @as_shotseek_errors()

@@ -1,6 +1,7 @@
 """Results as people read them."""
 
 import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
@@ -19,6 +20,19 @@ from pipeline.reports import (
     Verification,
 )
 from pipeline.search.results import Concepts, Export, Hit, Results, clock
+
+
+def harmless(line: str) -> str:
+    """A name may hold bytes that are not text, or a terminal's escape codes.
+
+    Odd spaces and joiners stay, so that an id can be copied: macOS puts one before "PM".
+    """
+    return "".join(
+        c
+        if c.isprintable() or c in "\u200c\u200d" or unicodedata.category(c) == "Zs"
+        else c.encode("unicode_escape").decode()
+        for c in line
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,10 +1,12 @@
 """Write shots in one of the formats. Nothing appears under its name until all is done."""
 
+import os
 import re
+import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,8 +35,12 @@ def export(
         raise InputError("There are no shots to export.")
     if format not in ("json", "trec"):  # one has a place for the later shot, and one no use for it
         hits = [each for hit in hits for each in (hit, hit.then) if each]
+    if format == "trec":  # which lists a shot once
+        hits = list({hit.shot: hit for hit in hits}.values())
     files = _clip_names(out, hits) if format == "clips" else [out]
-    with _drafts(files, overwrite) as drafts:
+    # A link is written through, not replaced: /dev/stdout is one, and may lead to a plain file.
+    is_link = format != "clips" and out.is_symlink() and (out.is_file() or not out.exists())
+    with _drafts([Path(os.path.realpath(out))] if is_link else files, overwrite) as drafts:
         if format == "clips":
             _write_clips(sources, hits, drafts)
         else:
@@ -95,17 +101,26 @@ def _write_clips(sources: Sources, hits: Sequence[Hit], files: Sequence[Path]) -
 @contextmanager
 def _drafts(files: Sequence[Path], overwrite: bool) -> Iterator[list[Path]]:
     """For files of one folder, which is made if need be."""
+    _check_free(files, overwrite)
+    folder = files[0].parent
+    nearest = next(each for each in (folder, *folder.parents) if each.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is not a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"The folder {nearest} cannot be written to.")
+    with tempfile.TemporaryDirectory(prefix=".shotseek-", dir=nearest) as scratch:
+        yield (drafts := [Path(scratch, file.name) for file in files])
+        _check_free(files, overwrite)  # again, since cutting may take hours
+        folder.mkdir(parents=True, exist_ok=True)
+        for draft, file in zip(drafts, files, strict=True):
+            with suppress(OSError):  # it may be new, or on a drive that has no modes
+                shutil.copymode(file, draft)
+            draft.replace(file)
+
+
+def _check_free(files: Sequence[Path], overwrite: bool) -> None:
     for file in files:
         if file.exists() and not file.is_file():
             raise InputError(f"{file} is a folder or a device: name a file.")
         if file.exists() and file.stat().st_size and not overwrite:
             raise InputError(f"{file} exists: choose another name, or pass --overwrite.")
-    folder = files[0].parent
-    nearest = next(each for each in (folder, *folder.parents) if each.exists())
-    if not nearest.is_dir():
-        raise InputError(f"{nearest} is not a folder.")
-    with tempfile.TemporaryDirectory(prefix=".shotseek-", dir=nearest) as scratch:
-        yield (drafts := [Path(scratch, file.name) for file in files])
-        folder.mkdir(parents=True, exist_ok=True)
-        for draft, file in zip(drafts, files, strict=True):
-            draft.replace(file)

@@ -28,4 +28,8 @@ def format_for(out: Path, given: ExportFormat | None) -> ExportFormat:
             f"or end it in one of {', '.join(filter(None, SUFFIXES))}."
         )
     check_choice("format", format, get_args(ExportFormat))
+    if format == "sheet" and out.suffix and SUFFIXES.get(out.suffix.lower()) != "sheet":
+        raise InputError(f"A contact sheet is a .jpg or a .png, not {out.name!r}.")
+    if format == "clips" and out.suffix.lower() == ".mp4" and not out.is_dir():
+        raise InputError(f"Clips go into a folder, one file each: name that, not {out.name!r}.")
     return format

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pipeline.errors import InputError, NotFoundError
-from pipeline.text_files import MOST_TITLE_LINES, numbered_lines, read_text, unquoted
+from pipeline.text_files import MOST_TITLE_LINES, numbered, read_text, unquoted
 
 MOST_BYTES = 256_000_000
 HEADINGS = ("shot", "shots", "shotid")
@@ -22,6 +22,7 @@ def read_picks(path: Path, known: Container[str]) -> list[str]:
     text = read_text(path)
     first = text.lstrip().partition("\n")[0].strip()
     is_json = first[:1] == "{" or first == "[" or first[:2] in ('["', "[{", "[]", "[ ")
+    is_json = is_json and first not in known  # a video may be named {draft}
     shots = []
     for where, meant in _in_json(path, text) if is_json else _in_lines(path, text, known):
         if not (found := [shot for shot in meant if shot in known]):
@@ -52,7 +53,7 @@ def _in_json(path: Path, text: str) -> Iterator[Named]:
 
 
 def _in_lines(path: Path, text: str, known: Container[str]) -> Iterator[Named]:
-    lines = list(numbered_lines(path))
+    lines = list(numbered(text.split("\n"), path))
     for number, line in lines[:MOST_TITLE_LINES]:
         if line in known:
             break

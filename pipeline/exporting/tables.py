@@ -39,7 +39,6 @@ def trec_bytes(hits: Sequence[Hit], topic: str, tag: str) -> bytes:
     """Evaluators go by score alone, so where scores do not give the order, ranks stand in."""
     if not (topic and tag):
         raise InputError("A run's topic and tag cannot be empty.")
-    hits = list({hit.shot: hit for hit in hits}.values())
     if any(round(a.score, 9) <= round(b.score, 9) for a, b in pairwise(hits)):
         hits = [replace(hit, score=1 - rank / len(hits)) for rank, hit in enumerate(hits)]
     return "".join(run_lines(run_field(topic), hits, tag)).encode(errors="backslashreplace")

@@ -1,8 +1,10 @@
 """The paper's manual run rewrites a query. This does so from concepts to add, drop and negate."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import count
 
 from pipeline.concepts.bank import ConceptBank, key_of
 from pipeline.concepts.words import STOP_WORDS, words
@@ -33,7 +35,7 @@ class Edits:
 
     def applied_to(self, query: Query | None) -> Query | None:
         add, negate = (
-            list(dict.fromkeys(" ".join(words(name)) for name in names))
+            list(dict.fromkeys(" ".join(_pieces(name)) for name in names))
             for names in (self.add, self.negate)
         )
 
@@ -75,17 +77,28 @@ def _with(text: str, names: Sequence[str]) -> str:
     return " and ".join(filter(None, [text, *missing]))
 
 
+def _pieces(text: str) -> list[str]:
+    """As typed, since `words` would break up "3.5" or Hindi; but none can be an operator."""
+    return re.sub(r"[()]", " ", text.encode(errors="replace").decode().lower()).split()
+
+
 def _without(text: str, names: Sequence[str]) -> str:
     """Small words go with what they led up to: without "beach", "a dog on a beach" is "a dog"."""
     typed, gone = words(text), ConceptBank(names).places_in(text)
     if not gone:
         return text
-    kept: list[str] = []
+    kept: dict[int, str] = {}
     leads_nowhere, before_gone = True, False
     for place, word in reversed(list(enumerate(typed))):
         if place in gone:
             before_gone = True
         elif not (word in STOP_WORDS and before_gone and leads_nowhere):
-            kept.append(word)
+            kept[place] = word
             leads_nowhere, before_gone = word in STOP_WORDS, False
-    return "" if STOP_WORDS.issuperset(kept) else " ".join(reversed(kept))
+    if STOP_WORDS.issuperset(kept.values()):
+        return ""
+    left, places = [], count()
+    for piece in _pieces(text):
+        own = [kept.get(next(places)) for _ in words(piece)]
+        left += [piece] if all(own) else [word for word in own if word]
+    return " ".join(left)

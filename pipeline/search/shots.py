@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import NotFoundError
-from pipeline.search.folders import rows_within
+from pipeline.search.folders import rows_within, under_source
 from pipeline.search.order import TimeOrder
 from pipeline.search.query import check_count
 from pipeline.search.results import ConceptScore, Hit, VideoInfo
@@ -41,7 +41,10 @@ class Shots:
 
     @cached_property
     def _video_numbers(self) -> dict[str, int]:
-        return {video.id: number for number, video in enumerate(self.table.videos)}
+        """By path too, since that is what a search prints."""
+        videos = self.table.videos
+        by_path = {video.path: number for number, video in enumerate(videos) if video.path}
+        return by_path | {video.id: number for number, video in enumerate(videos)}
 
     def __contains__(self, shot: object) -> bool:
         return shot in self._rows
@@ -112,6 +115,7 @@ class Shots:
         return rows[wanted[self.table.video_of[rows]]]
 
     def _video_number(self, video: str) -> int:
-        if video not in self._video_numbers:
-            raise NotFoundError(f"The store has no video {video!r}.")
-        return self._video_numbers[video]
+        for name in (video, *map(str, under_source(video, self._source))):
+            if name in self._video_numbers:
+                return self._video_numbers[name]
+        raise NotFoundError(f"The store has no video {video!r}.")

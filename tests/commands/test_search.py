@@ -261,7 +261,10 @@ def test_commands_import_only_what_they_need(both, arguments, unwanted):
     assert imported.isdisjoint(unwanted.split())
 
 
-def test_a_folder_keeps_the_scores_and_leaves_other_shots_out(cli, index, trained, tmp_path):
+def test_a_folder_keeps_the_scores_and_leaves_other_shots_out(
+    cli, index, trained, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     for number, name in enumerate(("trips/a", "trips/old/b", "trips2/c", "d")):
         write_video(tmp_path / f"in/{name}.mp4", [(COLOURS[number], 10)])
     index(tmp_path / "in", store := tmp_path / "store", models=trained.model, shots="whole")
@@ -270,11 +273,26 @@ def test_a_folder_keeps_the_scores_and_leaves_other_shots_out(cli, index, traine
         ("trips", {"trips/a", "trips/old/b"}),
         (["./trips/old/", "d"], {"trips/old/b", "d"}),
         (tmp_path / "in/trips2", {"trips2/c"}),
+        ("in/trips2/", {"trips2/c"}),
         (".", {shot for shot, _ in everywhere}),
     ):
         hits = shotseek.open(store).search("blue", folders=folders)
         assert [(h.shot, h.score) for h in hits] == [e for e in everywhere if e[0] in inside]
+    for video in ("trips/a", "trips/a.mp4", "in/trips/a.mp4", tmp_path / "in/trips/a.mp4"):
+        assert [hit.shot for hit in shotseek.open(store).search("blue", videos=video)] == [
+            "trips/a"
+        ]
     assert (
         "no video in the folder 'trip'"
         in cli("search", "a", "--store", store, "--folder", "trip").err
     )
+
+
+def test_a_printed_id_can_be_copied_and_cannot_steer_the_terminal(cli, index, trained, tmp_path):
+    write_video(tmp_path / "in/1.00\u202fPM.mp4", 5)
+    write_video(gone := tmp_path / "in/\x1b[2J.mp4", 6)
+    index(tmp_path / "in", store := tmp_path / "store", models=trained.model, shots="whole")
+    assert " 1.00\u202fPM " in (out := cli("search", "red", "--store", store).out)
+    gone.unlink()
+    err = cli("export", "--shot", gone.stem, "--store", store, "--out", tmp_path / "a.otio").err
+    assert ("\x1b" in out + err, r"\x1b[2J" in out, r"\x1b[2J" in err) == (False, True, True)

@@ -14,6 +14,7 @@ from PIL import Image
 
 import shotseek
 from pipeline.exporting import cutting, previews, sheet
+from pipeline.exporting.picks import read_picks
 from tests.exporting.test_cutting import BEEP, numbers
 from tests.support.videos import COLOURS, write_video
 
@@ -83,8 +84,41 @@ def test_the_command_exports_a_search_named_shots_or_a_saved_search(cli, store, 
     (tmp_path / "saved").write_text(saved.out)
     hits = exported("--shot", SHOTS[1], "--picks", tmp_path / "saved")
     assert [hit["shot"] for hit in hits] == [SHOTS[1], "trip/day 1_1", "trip/day 1_3"]
-    mixed = cli("export", "red", "--shot", SHOTS[0], "--store", store, "--out", tmp_path / "b.csv")
-    assert "but not both" in mixed.err
+    picked = ("--shot", SHOTS[0], "--store", store, "--out", tmp_path / "b.csv")
+    for searching in (["red"], ["-k", 10], ["--theta", 0]):
+        assert "but not both" in cli("export", *searching, *picked).err
+    assert len(exported("--like", SHOTS[0])) == 4
+
+
+def test_picks_may_come_through_a_pipe_and_only_look_like_json():
+    reading, writing = os.pipe()
+    with open(reading), open(writing, "w") as pipe:
+        pipe.write("{draft}_1\nb_2\n")
+        pipe.close()
+        assert read_picks(Path(f"/dev/fd/{reading}"), {"{draft}_1", "b_2"}) == ["{draft}_1", "b_2"]
+
+
+def test_overwriting_keeps_a_link_and_who_may_read(opened, tmp_path):
+    (real := tmp_path / "real").write_text("old")
+    real.chmod(0o600)
+    (link := tmp_path / "a.run").symlink_to(real)
+    assert opened.export(opened.shot(SHOTS[0]), link, overwrite=True).files == [str(link)]
+    assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o600)
+    assert real.read_text().startswith("1 0 trip/day%201_2 1 ")
+
+
+def test_a_file_that_appears_during_an_export_is_kept(opened, tmp_path, monkeypatch):
+    theirs = tmp_path / "001_trip_day_1_2.mp4"
+    monkeypatch.setattr(cutting, "cut", lambda *given: theirs.write_text("mine"))
+    with pytest.raises(shotseek.InputError, match="exists"):
+        opened.export(SHOTS[0], tmp_path, "clips")
+    assert theirs.read_text() == "mine"
+
+
+@pytest.mark.parametrize(("name", "format"), [("a.pdf", "sheet"), ("a.mp4", "clips")])
+def test_a_name_that_would_mislead_is_refused(opened, tmp_path, name, format):
+    with pytest.raises(shotseek.InputError, match=f"not '{name}'"):
+        opened.export(SHOTS, tmp_path / name, format)
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,10 @@ def test_a_shot_that_one_page_missed_comes_later_and_none_comes_twice():
         ("a dog NOT (a cat OR a ball)", {"drop": ["cat"]}, "a dog NOT a ball"),
         ("a dog NOT a cat", {"drop": ["dog"], "add": ["ball"]}, "ball NOT a cat"),
         ("a dog", {"add": ["NOT (cat"]}, "a dog and not cat"),
+        ("a dog's bowl, 3.5 R2-D2 on a beach", {"drop": ["beach"]}, "a dog's bowl, 3.5 r2-d2"),
+        ("a dog-sled (on a beach) at night", {"drop": ["dog", "beach"]}, "a sled at night"),
+        ("कुत्ता on a beach", {"negate": ["beach", "बिल्ली"]}, "कुत्ता NOT (beach OR बिल्ली)"),
+        ("a man", {"add": ["T-shirt"]}, "a man and t-shirt"),
     ],
 )
 def test_edits_rewrite_the_query(query, edits, expected):
