@@ -14,8 +14,8 @@ from prefect.runtime import flow_run
 from extractors.backbones.catalogue import Backbone
 from extractors.backbones.weights import find_weights
 from extractors.runtime import choose_device
-from pipeline.digests import file_sha256
 from pipeline.errors import InputError, as_shotseek_errors
+from pipeline.features import weights_sha256
 from pipeline.machine import Machine
 
 SERVER_SECONDS = 10
@@ -49,7 +49,7 @@ def check_node(needs: Needs) -> str:
                     f"(no {paths[0]})."
                 )
         for backbone, sha256 in needs.weights:
-            if file_sha256(path := find_weights(backbone, needs.machine.weights)) != sha256:
+            if weights_sha256(path := find_weights(backbone, needs.machine.weights)) != sha256:
                 raise InputError(f"its {path} differs from the {backbone.name} weights here.")
         return str(choose_device(needs.machine.device))
 

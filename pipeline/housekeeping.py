@@ -14,6 +14,7 @@ from pipeline.reports import Cleanup
 from pipeline.store.columns import THUMBNAILS
 from pipeline.store.compaction import Needed, compact
 from pipeline.store.generation import latest_generation
+from pipeline.store.reading import find_keys
 from pipeline.store.segments import Segment
 from pipeline.store.store import Store
 from pipeline.store.sweeping import Sweeper
@@ -75,15 +76,13 @@ def _needed(store: Store) -> Needed | None:
         return None
     keys, surveyed = np.unique(generation.shots.keys), store.history.surveyed
     models = {*generation.manifest.models.values(), *store.named_models()}
-    for id_ in models:
-        store.check(store.model_folder(id_))
-    in_use = {column for id_ in models for column in Card.load(store.model_folder(id_)).columns}
+    in_use = {column for id_ in models for column in Card.stored(store, id_).columns}
 
     def needed(segment: Segment) -> NDArray[np.bool_]:
         column, held = segment.column, store.segment(segment).keys
         remakeable = column == THUMBNAILS or (column.kind != "catalogue" and is_extractable(column))
         if not remakeable or store.history.written[segment] > surveyed:
             return np.ones(len(held), bool)
-        return np.isin(held, keys) & (column.kind != "model" or column in in_use)
+        return (find_keys(keys, held) >= 0) & (column.kind != "model" or column in in_use)
 
     return needed

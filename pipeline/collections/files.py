@@ -49,10 +49,10 @@ def _walk(source: Path) -> list[Path]:
     found, seen = [], set()
     for name, folders, files in os.walk(source, onerror=refuse, followlinks=True):
         folder = Path(name)
-        if folder.resolve() in seen:  # a link back to a folder above, or a second way to one
+        if (real := folder.resolve()) in seen:  # a link to a folder above, or a second way to one
             folders.clear()
             continue
-        seen.add(folder.resolve())
+        seen.add(real)
         if v3c.is_root(folder):  # its other folders hold a million pictures
             folders[:] = ["videos"]
             continue

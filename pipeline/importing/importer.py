@@ -209,13 +209,10 @@ def _models(
     """The store keeps its models. One with none can be searched zero-shot, given SigLIP 2's."""
     generation, unchosen = sound_generation(store), Settings.of(store).unchosen
     if generation and generation.manifest.models:
-        models = generation.manifest.models
-        for id_ in models.values():
-            store.check(store.model_folder(id_))
-        cards = {name: Card.load(store.model_folder(id_)) for name, id_ in models.items()}
+        cards = {name: Card.stored(store, id_) for name, id_ in generation.manifest.models.items()}
         return cards, generation.manifest.default_models
     was_damaged = not generation and store.history.published  # then the settings know the models
-    if column.name == BACKBONE if unchosen else was_damaged:
+    if (unchosen and column.name == BACKBONE) or (was_damaged and not unchosen):
         weights = str(machine.weights) if machine.weights else None
         job = prepare(IndexRequest(str(store.path), weights=weights, device=machine.device))
         adopt_job(store, job)

@@ -12,6 +12,7 @@ from pipeline.digests import fingerprint
 from pipeline.errors import ModelError
 from pipeline.features import is_extractable
 from pipeline.store.columns import ColumnSpec
+from pipeline.store.store import Store
 
 FORMAT = 1
 CARD = "model.json"
@@ -65,6 +66,11 @@ class Card:
             return cls(**content | {"inputs": [ColumnSpec(**each) for each in content["inputs"]]})
         except (ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{folder / CARD} does not describe a model: {error}.") from error
+
+    @classmethod
+    def stored(cls, store: Store, id_: str) -> "Card":
+        store.check(folder := store.model_folder(id_))
+        return cls.load(folder)
 
     def check_inputs(self, name: str, at_hand: Sequence[ColumnSpec]) -> None:
         problems = [

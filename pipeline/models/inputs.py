@@ -49,12 +49,12 @@ class LongShot(Ragged):
         rows, total = [], np.zeros(1)
         for block in blocks:
             rows.append(block[wanted[(wanted >= 0) & (wanted < len(block))]])
-            total = total + _unit_rows(block).sum(0)
+            total = total + unit_rows(block).sum(0)
             wanted -= len(block)
         return cls(np.concatenate(rows), np.array([0, steps]), total[None] / length)
 
 
-def _unit_rows(values: NDArray) -> NDArray:
+def unit_rows(values: NDArray) -> NDArray:
     """So that no backbone outweighs another."""
     values = values.astype(np.float32)
     values /= np.linalg.norm(values, axis=1, keepdims=True).clip(min=1e-12)
@@ -64,7 +64,7 @@ def _unit_rows(values: NDArray) -> NDArray:
 def _means(features: Ragged) -> NDArray:
     if isinstance(features, LongShot):
         return features.mean
-    sums = np.add.reduceat(_unit_rows(features.values), features.offsets[:-1])
+    sums = np.add.reduceat(unit_rows(features.values), features.offsets[:-1])
     return sums / features.lengths[:, None]
 
 
@@ -86,7 +86,7 @@ def shot_inputs(
     return (
         shot_means(features),
         Ragged(
-            np.concatenate([*map(_unit_rows, frames)], axis=1, dtype=np.float16), offsets_of(steps)
+            np.concatenate([*map(unit_rows, frames)], axis=1, dtype=np.float16), offsets_of(steps)
         ),
     )
 
@@ -109,4 +109,4 @@ class Vocabulary:
             [self.numbers.get(word, UNKNOWN) for word in words(sentence)[:MOST_WORDS]] or [UNKNOWN]
             for sentence in sentences
         ]
-        return Ragged(np.concatenate(encoded), offsets_of(np.array([len(e) for e in encoded])))
+        return Ragged.joined(encoded)

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file, save
 from pipeline.concepts.lists import read_concepts
 from pipeline.digests import fingerprint
 from pipeline.models.card import WEIGHTS, ZERO_SHOT, Card
-from pipeline.models.inputs import shot_means
+from pipeline.models.inputs import shot_means, unit_rows
 from pipeline.models.model import Model
 from pipeline.models.sentences import Sentences
 from pipeline.store.columns import ColumnSpec
@@ -29,10 +29,6 @@ def zero_shot_card(features: ColumnSpec, concepts: Sequence[str] | None) -> Card
     return Card(ZERO_SHOT, [features], features.width, "embedding", 0.1, network, names)
 
 
-def _unit(vectors: NDArray) -> NDArray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
-
-
 class ZeroShotModel(Model):
     @cached_property
     def _sentences(self) -> Sentences:
@@ -46,7 +42,7 @@ class ZeroShotModel(Model):
         return self._sentences.encode(texts)
 
     def embed_shots(self, features: Sequence[Ragged]) -> tuple[NDArray, NDArray]:
-        embeddings = _unit(shot_means(features))
+        embeddings = unit_rows(shot_means(features))
         # The yardstick is always the built-in list, so a score depends neither on the other
         # shots nor on which other concepts the user listed.
         everyday = embeddings @ self._vectors["everyday"].T

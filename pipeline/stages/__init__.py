@@ -1,1 +1,1 @@
-"""The steps of indexing, in order: survey, plan, extract, embed, publish."""
+"""The steps of indexing, in order: prepare, survey, plan, extract, embed, publish."""

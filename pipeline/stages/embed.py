@@ -29,8 +29,8 @@ def _read(reader: ColumnReader, keys: Keys) -> Ragged:
     return reader.read(keys)
 
 
-def embed_shots(store: Store, table: ShotTable, name: str, card: Card, machine: Machine) -> int:
-    """Returns how many shots were embedded. One that lacks an input is left for a later run."""
+def embed_shots(store: Store, table: ShotTable, name: str, card: Card, machine: Machine) -> None:
+    """A shot that lacks an input is left for a later run."""
     embeddings, concepts = card.columns
     inputs = [store.column(column) for column in card.inputs]
     wanted = np.all([each.has(table.keys) for each in inputs], axis=0)
@@ -38,7 +38,7 @@ def embed_shots(store: Store, table: ShotTable, name: str, card: Card, machine: 
     first_with_key = np.sort(np.unique(table.keys, return_index=True)[1])
     rows = first_with_key[wanted[first_with_key]]
     if not len(rows):
-        return 0
+        return
     model = load_model(store.model_folder(card.id), machine)
     halving = Halving(name, "shot")
 
@@ -61,4 +61,3 @@ def embed_shots(store: Store, table: ShotTable, name: str, card: Card, machine: 
                     writers[embeddings].add(keys, ids, np.ones(len(keys)), [vectors])
                     writers[concepts].add(keys, ids, found.sum(axis=1), [cells])
                     progress.advance(len(keys))
-    return len(rows)

@@ -14,10 +14,11 @@ def count_removals(store: Store, collection: Collection) -> tuple[int, int]:
     if not (generation := sound_generation(store)):
         total = (store.latest("generation") or {}).get("files", 0)  # of a damaged one, only that
         return max(0, total - len(collection.videos) - len(collection.waiting)), total
-    before, present = generation.shots, {*(v.id for v in collection.videos), *collection.waiting}
-    files = {number: video.id for number, video in enumerate(before.videos) if video.path}
+    present = {*(v.id for v in collection.videos), *collection.waiting}
+    files = {number: video.id for number, video in enumerate(generation.videos) if video.path}
     gone = {number for number, id_ in files.items() if id_ not in present}
     if gone:
+        before = generation.shots
         still_there = np.isin(before.keys, shot_table(store, collection, with_imported=False).keys)
         gone -= set(before.video_of[still_there].tolist())
     return len(gone), len(files)

@@ -39,7 +39,7 @@ def _remakeable(store: Store, column: ColumnSpec) -> bool:
     if column.kind != "features":
         return column not in IMPORTED_IDS
     if generation := sound_generation(store):
-        return is_extractable(column) and all(video.path for video in generation.shots.videos)
+        return is_extractable(column) and all(video.path for video in generation.videos)
     return is_extractable(column) and IMPORTED_SHOTS not in store.history.segments
 
 

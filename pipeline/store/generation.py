@@ -10,7 +10,7 @@ from pipeline.errors import StoreDamaged, StoreError
 from pipeline.reports import Problem
 from pipeline.store.locks import Lock, share
 from pipeline.store.seals import SEAL, reading
-from pipeline.store.shot_table import ShotTable
+from pipeline.store.shot_table import ShotTable, Video, load_videos
 from pipeline.store.store import Store
 
 MANIFEST = "manifest.json"
@@ -59,6 +59,11 @@ class Generation:
     @cached_property
     def shots(self) -> ShotTable:
         return ShotTable.load(self.folder)
+
+    @cached_property
+    def videos(self) -> list[Video]:
+        """Those of `shots`, which takes far longer to read."""
+        return load_videos(self.folder)
 
 
 def latest_generation(store: Store) -> Generation | None:

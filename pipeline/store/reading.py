@@ -20,6 +20,10 @@ class Ragged:
     values: NDArray
     offsets: NDArray[np.int64]
 
+    @staticmethod
+    def joined(entries: Sequence[NDArray] | Sequence[list[int]]) -> "Ragged":
+        return Ragged(np.concatenate(entries), offsets_of(np.array([*map(len, entries)])))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -47,6 +51,14 @@ def runs(starts: NDArray, lengths: NDArray) -> NDArray[np.int64]:
     """`range(start, start + length)` for each pair, one after another."""
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def find_keys(ordered: Keys, keys: Keys) -> NDArray[np.intp]:
+    """Each key's place among the sorted ones, or -1."""
+    if not len(ordered):
+        return np.full(len(keys), -1)
+    at = np.searchsorted(ordered, keys).clip(max=len(ordered) - 1)
+    return np.where(ordered[at] == keys, at, -1)
 
 
 class SegmentReader:
@@ -87,10 +99,7 @@ class ColumnReader:
         return len(self._keys)
 
     def _find(self, keys: Keys) -> NDArray[np.intp]:
-        if not len(self):
-            return np.full(len(keys), -1)
-        at = np.searchsorted(self._keys, keys).clip(max=len(self) - 1)
-        return np.where(self._keys[at] == keys, at, -1)
+        return find_keys(self._keys, keys)
 
     def has(self, keys: Keys) -> NDArray[np.bool_]:
         return self._find(keys) >= 0

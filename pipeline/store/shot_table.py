@@ -22,6 +22,11 @@ class Video:
     title: str | None = None
 
 
+def load_videos(folder: Path) -> list[Video]:
+    with reading(folder / "videos.json"):
+        return [Video(**each) for each in json.loads((folder / "videos.json").read_bytes())]
+
+
 @dataclass(frozen=True, eq=False)
 class ShotTable:
     videos: list[Video]
@@ -72,10 +77,8 @@ class ShotTable:
 
     @classmethod
     def load(cls, folder: Path) -> "ShotTable":
-        with reading(folder / "videos.json"):
-            videos = [Video(**each) for each in json.loads((folder / "videos.json").read_bytes())]
         ids, *arrays = (
             read_array(folder / "shots", name)
             for name in ("ids", "keys", "video_of", "starts", "ends")
         )
-        return cls(videos, ids.tolist(), *arrays)
+        return cls(load_videos(folder), ids.tolist(), *arrays)

@@ -170,9 +170,6 @@ class Store:
         """In the order of their first commits."""
         return [column for column in self.history.segments if column.kind == "features"]
 
-    def segment_folders(self, column: ColumnSpec) -> list[Path]:
-        return [self.path / segment.path for segment in self.history.segments.get(column, ())]
-
     def segment(self, segment: Segment) -> SegmentReader:
         if segment not in self._segments:
             self.check(self.path / segment.path)

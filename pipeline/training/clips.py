@@ -16,6 +16,7 @@ from pipeline.errors import InputError, StoreError
 from pipeline.models.card import describe_mismatch
 from pipeline.models.inputs import shot_inputs
 from pipeline.progress import Progress, log
+from pipeline.settings import Settings
 from pipeline.store.columns import ColumnSpec
 from pipeline.store.generation import current_generation
 from pipeline.store.reading import Ragged, blocks_of, offsets_of
@@ -51,7 +52,7 @@ class Library:
         self._stores = [generation.store for generation in self._generations]
         self._tables = [generation.shots for generation in self._generations]
         self.inputs = self._choose_inputs(backbones)
-        self.weights = (self._stores[0].latest("settings") or {}).get("weights")
+        self.weights = Settings.of(self._stores[0]).weights
         self._names = [table.rows_by_name() for table in self._tables]
         self._complete = [
             np.all([store.column(column).has(table.keys) for column in self.inputs], axis=0)
@@ -150,7 +151,7 @@ def clip_features(
         Progress("Reading features", len(clips), "clips") as progress,
     ):
         for store, group in itertools.groupby(clips, key=lambda clip: clip.store):
-            keys = Ragged(*_joined([clip.keys for clip in group]))
+            keys = Ragged.joined([clip.keys for clip in group])
             readers = [store.column(column) for column in inputs]
             rows = np.add.reduceat(readers[0].lengths(keys.values), keys.offsets[:-1])
             for block in blocks_of(rows, BLOCK_ROWS, BLOCK_ROWS):
@@ -164,10 +165,6 @@ def clip_features(
                 progress.advance(len(wanted))
         offsets = offsets_of(np.concatenate(lengths))
         return _mapped(means_file, means), Ragged(_mapped(frames_file, frames.values), offsets)
-
-
-def _joined(keys: list[Keys]) -> tuple[Keys, NDArray]:
-    return np.concatenate(keys), offsets_of(np.array([len(each) for each in keys]))
 
 
 def _mapped(file: IO[bytes], like: NDArray) -> NDArray:

@@ -27,6 +27,11 @@ def write(store, rows_by_id):
             writers[COLUMN].add(keys_of([id_]), [id_], [len(rows)], [np.array(rows)])
 
 
+def only_segment(store):
+    [segment] = store.history.segments[COLUMN]
+    return store.path / segment.path
+
+
 def read(store, *ids):
     return [rows.tolist() for rows in store.column(COLUMN).read(keys_of(ids))]
 
@@ -46,7 +51,7 @@ def test_rows_come_back_by_key_across_segments_and_shards(store, monkeypatch):
 
 def test_a_segment_is_plain_zarr_under_a_true_seal(store):
     write(store, {"a": [[1, 2, 3]], "b": [[4, 5, 6], [7, 8, 9]]})
-    [folder] = store.segment_folders(COLUMN)
+    folder = only_segment(store)
     group = zarr.open(folder, mode="r")
     assert (group["ids"][:].tolist(), group["offsets"][:].tolist()) == (["a", "b"], [0, 1, 3])
     assert group["values"][1:3].tolist() == [[4, 5, 6], [7, 8, 9]]
@@ -71,7 +76,7 @@ def test_a_failed_write_leaves_nothing(store):
 @pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(b"x")])
 def test_a_lost_chunk_is_an_error_and_not_zeros(store, harm):
     write(store, {"a": [[1, 2, 3]]})
-    harm(store.segment_folders(COLUMN)[0] / "values/c/0/0")
+    harm(only_segment(store) / "values/c/0/0")
     with pytest.raises(StoreError, match=r"damaged: .*values/c/0/0"):
         read(store, "a")
 
