@@ -12,6 +12,7 @@ from pipeline.digests import fingerprint
 from pipeline.errors import ModelError
 from pipeline.features import is_extractable
 from pipeline.store.columns import ColumnSpec
+from pipeline.store.seals import whole_file
 from pipeline.store.store import Store
 
 FORMAT = 1
@@ -51,7 +52,8 @@ class Card:
         return all(map(is_extractable, self.inputs))
 
     def save(self, folder: Path) -> None:
-        (folder / CARD).write_text(json.dumps(asdict(self), indent=1))
+        with whole_file(folder / CARD) as draft:
+            draft.write_text(json.dumps(asdict(self), indent=1))
 
     @classmethod
     def load(cls, folder: Path) -> "Card":

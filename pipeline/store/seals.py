@@ -21,6 +21,15 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A draft to write, which then takes the file's place."""
+    yield (draft := path.with_suffix(".tmp"))
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)
+
+
 def seal_and_move(draft: Path, target: Path, earlier: Path | None = None) -> None:
     """A file that is linked from `earlier` keeps its old hash, so its damage can still be found."""
     known = _sealed_files(earlier) if earlier else {}

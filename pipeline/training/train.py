@@ -98,11 +98,8 @@ def train(request: TrainingRequest) -> TrainingResult:
     details = learner.details | {"weights_sha256": file_sha256(out / WEIGHTS)}
     mode, theta = judge.choose_search()
     concepts, counts = [*bank.names], [*bank.counts]
-    # The card goes last: a folder that has one is finished.
-    Card(request.recipe, library.inputs, learner.dim, mode, theta, details, concepts, counts).save(
-        out
-    )
-    sync(out / CARD)
+    card = Card(request.recipe, library.inputs, learner.dim, mode, theta, details, concepts, counts)
+    card.save(out)  # last, since a folder that has one is finished
     (out / CHECKPOINT).unlink()
     return _result(out, coverage)
 

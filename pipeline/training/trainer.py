@@ -14,7 +14,7 @@ from torch import Tensor
 
 from pipeline.errors import FolderTaken, ModelError
 from pipeline.progress import Progress, log
-from pipeline.store.seals import sync
+from pipeline.store.seals import whole_file
 from pipeline.training.curves import save_curves
 from pipeline.training.learner import Learner
 from pipeline.training.sizes import Schedule
@@ -120,10 +120,8 @@ class Trainer:
             for part, named in parts.items()
             for name, tensor in named.items()
         }
-        draft = path.with_suffix(".tmp")
-        save_file(tensors, draft, {"history": json.dumps(asdict(self.history))})
-        sync(draft)
-        draft.replace(path)
+        with whole_file(path) as draft:
+            save_file(tensors, draft, {"history": json.dumps(asdict(self.history))})
 
     def _restore(self, path: Path) -> None:
         parts: dict[str, dict[str, Tensor]] = {}

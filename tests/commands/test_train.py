@@ -1,6 +1,9 @@
+import errno
 import json
+import os
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,6 +53,23 @@ def test_a_resumed_run_ends_with_the_same_weights_as_an_unbroken_one(train, monk
     with pytest.raises(shotseek.ModelError, match="unfinished run on other data or settings"):
         train("resumed", seed=1)
     assert weights_of(train("resumed")) == weights_of(unbroken)
+
+
+def test_a_run_that_fills_the_disk_at_its_last_file_resumes(train, monkeypatch):
+    write_text = Path.write_text
+
+    def fill_at_the_card(path, text):
+        if path.stem != "model":
+            return write_text(path, text)
+        write_text(path, text[:10])
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_text", fill_at_the_card)
+        with pytest.raises(shotseek.InputError, match="No space left"):
+            train(epochs=1)
+    files = sorted(path.name for path in train(epochs=1).model.iterdir())
+    assert files == ["curves.png", "model.json", "training.json", "weights.safetensors"]
 
 
 def test_a_plateau_halves_the_rate_then_stops_at_the_best_epoch(train, monkeypatch):
