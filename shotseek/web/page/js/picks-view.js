@@ -46,9 +46,7 @@ export function picksView() {
   if (!hits.length) {
     return notice(
       "No picks yet",
-      "Pick shots by their ticks, or with ",
-      el("kbd", {}, "p"),
-      ". Here you can put them in order, and export them as a timeline, clips or a table.",
+      "Tick shots to pick them. Then put them in order here, and export a timeline, clips or a table.",
     );
   }
   const seconds = hits.reduce((sum, hit) => sum + hit.end - hit.start, 0);
