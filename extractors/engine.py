@@ -1,6 +1,5 @@
 """Run backbones over many videos: threads decode while batches fill across shots and videos."""
 
-import os
 import queue
 import threading
 import time
@@ -25,9 +24,9 @@ from extractors.decoders.nvdec import NvdecReader
 from extractors.decoders.pyav import PyAVReader
 from extractors.errors import DecodeError
 from extractors.frames import Reader
-from extractors.halving import Halving
+from extractors.halving import Halving, is_out_of_memory
 from extractors.lanes import Lanes
-from extractors.runtime import Runtime, keep_freed_memory
+from extractors.runtime import Runtime, keep_freed_memory, usable_cores
 from extractors.sampling import CLIP_FRAMES
 from extractors.shots import Unit
 from extractors.video import Input, Job, Output, Pixels, VideoPass
@@ -76,7 +75,7 @@ class Engine:
         # A video that finds NVDEC busy goes to the CPU.
         streams = 0 if on_cpu else NVDEC_STREAMS
         self._nvdec = threading.Semaphore(streams)
-        self.decoding_threads = streams + max(1, (os.cpu_count() or 1) // CORES_PER_CPU_DECODER)
+        self.decoding_threads = streams + max(1, usable_cores() // CORES_PER_CPU_DECODER)
 
     def run(
         self,
@@ -172,6 +171,10 @@ class Engine:
                     return output
                 except DecodeError as error:
                     failure = error.with_traceback(None)  # which would hold its frames
+                except RuntimeError as error:
+                    if not is_out_of_memory(error):
+                        raise
+                    failure = DecodeError("needs more GPU memory than is free")
         return failure
 
     def _infer(
@@ -210,16 +213,19 @@ class Engine:
             self._networks[name] = network, Halving(name, backbone.unit)
         network, halving = self._networks[name]
 
-        def compute(part: slice) -> NDArray:
-            some = [torch.as_tensor(each, device=self.runtime.device) for each in pictures[part]]
+        def work() -> NDArray:
             # cuDNN plans anew for each size of batch, which takes longer than a full one does.
             full = halving.most or self.batch_sizes[backbone.unit]
-            padding = [] if self.runtime.gpu is None else some[:1] * (full - len(some))
-            return network(torch.stack(some + padding))[: len(some)].cpu().numpy()
+            spare = 0 if self.runtime.gpu is None else -len(pictures) % full
+            padded = [*pictures, *[pictures[0]] * spare]
 
-        def work() -> NDArray:
+            def compute(part: slice) -> NDArray:
+                some = [torch.as_tensor(each, device=self.runtime.device) for each in padded[part]]
+                return network(torch.stack(some)).cpu().numpy()
+
             with self._timed(name, 1 / self.lanes.count), vitals.doing("computing"):
-                return np.concatenate([rows for _, rows in halving.parts(len(pictures), compute)])
+                parts = [rows for _, rows in halving.parts(len(padded), compute)]
+            return np.concatenate(parts)[: len(pictures)]
 
         return self.lanes.submit(work)
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import platform
 from dataclasses import dataclass
 
@@ -44,6 +45,10 @@ def choose_runtime(name: str = "auto") -> Runtime:
     return Runtime(
         device, torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
     )
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0))
 
 
 def keep_freed_memory() -> None:

@@ -154,6 +154,10 @@ class VideoPass:
         rendered: Frame | None = None
         shown: dict[tuple[Unit, int], int] = {}  # the first row that is just `rendered`
 
+        cover: tuple[int, Pixels, float] | None = (
+            None  # a thumbnail, unless a later one replaces it
+        )
+
         def is_repeat(unit: Unit, shot: int, row: int) -> bool:
             """A picture may be held for hours, and the networks need to see it only once."""
             first = shown.setdefault((unit, shot), row)
@@ -174,11 +178,15 @@ class VideoPass:
                         yield Input(unit, shot, row, _stack(clip))
                 continue
             if position <= THUMBNAIL_POSITION:
-                self._output.set_thumbnail(shot, picture, frame.aspect)
+                if cover and cover[0] != shot:
+                    self._output.set_thumbnail(*cover)
+                cover = shot, picture, frame.aspect
             if unit in units:
                 row = offsets[unit][shot] + position if offsets else count
                 if not is_repeat(unit, shot, row):
                     yield Input(unit, shot, row, picture)
+        if cover:
+            self._output.set_thumbnail(*cover)
 
 
 def _stack(pictures: list[Any]) -> Pixels:

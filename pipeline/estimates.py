@@ -1,6 +1,5 @@
 """How long extraction would take on this machine, from a trial of a few seconds."""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from extractors.backbones.catalogue import Backbone
 from extractors.engine import Abandoned, Engine
 from extractors.errors import DecodeError
 from extractors.frames import Span
+from extractors.runtime import usable_cores
 from extractors.sampling import clip_count, frame_count
 from extractors.video import Job
 from pipeline.machine import Machine
@@ -102,7 +102,7 @@ def _time_decoding(work: Work, backbones: Sequence[Backbone], videos: int, setup
     with vitals.doing(job.path):
         _decode_for(0, engine, *passes[0])  # brings in the libraries
         clock, cpu = np.sum([_decode_for(DECODING_SECONDS, engine, *one) for one in passes], 0)
-    return Cost(clock / min(engine.decoding_threads, videos), cpu / (os.cpu_count() or 1))
+    return Cost(clock / min(engine.decoding_threads, videos), cpu / usable_cores())
 
 
 def _decode_for(seconds: float, engine: Engine, job: Job, backbones: Sequence[Backbone]) -> NDArray:

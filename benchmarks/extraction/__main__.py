@@ -38,9 +38,11 @@ def inside(trial: Trial, name: str, **changes: Any) -> Trial:
     return replace(trial, folder=f"{trial.folder}/{name}", **changes)
 
 
-def least_cosine(first: Trial, second: Trial, name: str) -> float:
+def least_cosine(first: Trial, second: Trial, name: str, centred: bool = False) -> float:
+    """Seeded networks give all shots much the same features, so only centred ones can differ."""
     ours, theirs = (torch.from_numpy(trial.means(name)) for trial in (first, second))
-    return float(torch.cosine_similarity(ours, theirs).min())
+    centre = theirs.mean(0) if centred else 0
+    return float(torch.cosine_similarity(ours - centre, theirs - centre).min())
 
 
 def against_floor(trial: Trial, seconds: float) -> dict[str, Any]:
@@ -62,6 +64,10 @@ def against_peers(trial: Trial, seconds: float) -> dict[str, Any]:
         results["torchcodec"] = inside(trial, "torchcodec", decoder="torchcodec").run("script")
         results["speedup_over_torchcodec"] = results["torchcodec"]["seconds"] / ours
     cosines = {name: least_cosine(inside(trial, "ours"), script, name) for name in trial.names}
+    results["centred_cosines"] = {
+        name: least_cosine(inside(trial, "ours"), script, name, centred=True)
+        for name in trial.names
+    }
     speedup = results["script"]["seconds"] / ours
     return {"speedup": speedup, "min_cosine": min(cosines.values()), "cosines": cosines} | results
 

@@ -1,6 +1,5 @@
 """The floor: our networks alone on ready tensors, and decoding alone with no frame converted."""
 
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,9 +10,9 @@ import torch
 from benchmarks.extraction.trial import Trial
 from extractors.backbones.catalogue import SIDE, Backbone
 from extractors.backbones.weights import find_weights
-from extractors.decoders.nvdec import on_nvdec
+from extractors.decoders.nvdec import NvdecReader, on_nvdec
 from extractors.engine import NVDEC_STREAMS, Engine
-from extractors.runtime import choose_runtime
+from extractors.runtime import choose_runtime, usable_cores
 from extractors.sampling import CLIP_FRAMES
 from extractors.shots import first_rows
 
@@ -29,6 +28,11 @@ def time_network(engine: Engine, backbone: Backbone, count: int) -> float:
     return time.perf_counter() - started
 
 
+def warm_nvdec(path: str, gpu: int) -> None:
+    """The driver loads its decoder once for each process, which is part of starting up."""
+    next(iter(NvdecReader(Path(path), gpu))).render(SIDE, SIDE)
+
+
 def time_decoding(paths: list[str], gpu: int | None) -> float:
     def decode(path: str) -> None:
         with av.open(path, hwaccel=None if gpu is None else on_nvdec(gpu)) as container:
@@ -36,9 +40,9 @@ def time_decoding(paths: list[str], gpu: int | None) -> float:
             for _ in container.decode(video=0):
                 pass
 
-    with ThreadPoolExecutor(os.cpu_count() if gpu is None else NVDEC_STREAMS) as pool:
+    with ThreadPoolExecutor(usable_cores() if gpu is None else NVDEC_STREAMS) as pool:
         if gpu is not None:
-            decode(paths[0])  # the driver loads its decoder
+            warm_nvdec(paths[0], gpu)
         started = time.perf_counter()
         list(pool.map(decode, paths))
     return time.perf_counter() - started

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.extraction.floor import warm_nvdec
 from benchmarks.extraction.trial import Trial, peak_gigabytes
 from pipeline.features import backbone_column
 from pipeline.machine import Machine
@@ -22,6 +23,8 @@ def main(trial: Trial) -> None:
     machine = Machine(Path(trial.weights), trial.device)
     columns = [backbone_column(name, machine.weights) for name in trial.names]
     supervisor.call(rehearse, trial.backbones, Setup.find(trial.backbones, machine))
+    if trial.device == "cuda":
+        supervisor.call(warm_nvdec, next(iter(trial.spans)), 0)
 
     ready, report = time.time(), BatchReport()
     store = Store.open_or_create(Path(trial.folder, "store"))

@@ -5,7 +5,6 @@ was quickest for it. On a GPU, worker processes on every core decode ahead. With
 decord's place, threads decode ahead on NVDEC and scale on the GPU.
 """
 
-import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,6 +21,7 @@ from benchmarks.extraction.trial import Trial, peak_gigabytes
 from extractors import sampling
 from extractors.backbones.catalogue import SIDE, Backbone
 from extractors.backbones.weights import find_weights
+from extractors.runtime import usable_cores
 from extractors.shots import first_rows
 
 CPU_BATCH = {
@@ -91,7 +91,7 @@ def reader(trial: Trial) -> Callable[[list[Wanted]], Iterator[Tensor]]:
     if trial.decoder == "torchcodec":
         threads = ThreadPool(NVDEC_ENGINES)
         return lambda videos: threads.imap(by_torchcodec, videos)
-    workers = torch.multiprocessing.get_context("fork").Pool(os.cpu_count())
+    workers = torch.multiprocessing.get_context("fork").Pool(usable_cores())
     return lambda videos: workers.imap(by_decord, videos)
 
 
@@ -113,7 +113,11 @@ def main(trial: Trial) -> None:
     picture = next(iter(list(read(first_frames if device == "cuda" else first_frames[:1]))))
     for backbone in networks:
         frames = sampling.CLIP_FRAMES if backbone.unit == "clip" else 1
-        features(backbone, picture.repeat(sizes[backbone.name] * frames, 1, 1, 1))
+        size = sizes[backbone.name]
+        # cuDNN plans for each size of batch, which a long job would pay only once.
+        rests = {first_rows(spans, backbone.unit)[-1] % size for spans in trial.videos.values()}
+        for count in {size, *(rests - {0} if device == "cuda" else ())}:
+            features(backbone, picture.repeat(count * frames, 1, 1, 1))
 
     ready, parts, saved = time.time(), {}, {}
     for backbone in networks:

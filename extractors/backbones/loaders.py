@@ -2,6 +2,8 @@
 
 import pkgutil
 import warnings
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +72,7 @@ class Network:
                 f"{weights} does not hold the weights of {backbone.name} as "
                 f"{backbone.published_as} publishes them ({type(error).__name__})."
             ) from error
-        self.backbone = backbone
+        self.backbone, self._weights, self._runtime = backbone, weights, runtime
         try:
             self._network = prepare(network, runtime)
         except RuntimeError as error:
@@ -80,7 +82,6 @@ class Network:
                 f"The GPU has too little free memory to load {backbone.name}: "
                 "free some, or pass --device cpu."
             ) from None
-        self._dtype = runtime.dtype
         # For a whole row, since a CPU's loop over three values is not vectorised.
         mean, std = (
             torch.tensor([each] * SIDE, device=runtime.device)
@@ -88,13 +89,20 @@ class Network:
         )
         self._gain, self._offset = 1 / (255 * std), -mean / std
 
+    @cached_property
+    def _in_fp32(self) -> "Network":
+        return Network(self.backbone, self._weights, replace(self._runtime, dtype=torch.float32))
+
     @torch.inference_mode()
     def __call__(self, pictures: Tensor) -> Tensor:
         """`pictures` is batch x SIDE x SIDE x RGB; clips have time after batch."""
-        scaled = self._offset.addcmul(pictures, self._gain).to(self._dtype)
+        scaled = self._offset.addcmul(pictures, self._gain).to(self._runtime.dtype)
         # Only the strides change, which leaves the memory in the fast channels-last order.
         features = self._network(scaled.movedim(-1, 1)).to(torch.float16)
-        if features.shape[1] != self.backbone.dim or not features.isfinite().all():
+        is_finite = bool(features.isfinite().all())
+        if not is_finite and self._runtime.dtype == torch.float16:  # it overflowed on the way
+            return self._in_fp32(pictures)
+        if features.shape[1] != self.backbone.dim or not is_finite:
             raise ExtractorError(
                 f"The weights of {self.backbone.name} do not give "
                 f"{self.backbone.dim} finite features a {self.backbone.unit}."

@@ -14,9 +14,7 @@ from torch import Tensor
 
 from extractors.decoders import hdr
 from extractors.decoders.rendering import Renderer, colour_matrix, is_on_its_side, mirrored_axes
-from extractors.errors import DecodeError
 from extractors.frames import Picture
-from extractors.halving import is_out_of_memory
 
 # A call into torch costs more than a frame's arithmetic, so frames are rendered in runs.
 RUN_FRAMES, RUN_PIXELS = 32, 1 << 26
@@ -45,32 +43,21 @@ class Run:
         return len(self.frames) < self._room and _likeness(frame) == self._likeness
 
     def on_device(self, at: int, width: int, height: int) -> Tensor:
-        try:
-            if not self._is_plain:
-                return torch.tensor(self.on_host(at, width, height), device=self._device)
-            return self._all(width, height)[at]
-        except RuntimeError as error:
-            raise _as_decode_error(error) from None
+        if not self._is_plain:
+            return torch.tensor(self.on_host(at, width, height), device=self._device)
+        return self._all(width, height)[at]
 
     def on_host(self, at: int, width: int, height: int) -> Picture:
         if not self._is_plain:  # PyAV downloads the frame
             return self._renderer.render(self.frames[at], width, height)
-        try:
-            if (width, height) not in self._downloaded:
-                self._downloaded[width, height] = self._all(width, height).cpu().numpy()
-        except RuntimeError as error:
-            raise _as_decode_error(error) from None
+        if (width, height) not in self._downloaded:
+            self._downloaded[width, height] = self._all(width, height).cpu().numpy()
         return self._downloaded[width, height][at]
 
     def _all(self, width: int, height: int) -> Tensor:
         if (width, height) not in self._rendered:
             self._rendered[width, height] = render(self.frames, width, height)
         return self._rendered[width, height]
-
-
-def _as_decode_error(error: RuntimeError) -> Exception:
-    """The CPU can still decode a video for which the GPU has no room."""
-    return DecodeError("needs more GPU memory than is free") if is_out_of_memory(error) else error
 
 
 def _is_plain(frame: av.VideoFrame) -> bool:

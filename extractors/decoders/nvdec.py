@@ -44,7 +44,7 @@ class NvdecReader(PyAVReader):
     ) -> Iterator[av.VideoFrame]:
         if not stream.codec_context.is_hwaccel:
             raise DecodeError("has a codec that NVDEC lacks")
-        stream.thread_count = THREADS
+        stream.thread_count = 1  # more only take more of the GPU's memory
         return super()._decode(stream, packets)
 
     def _note(self, fault: str) -> None:
@@ -62,6 +62,3 @@ class NvdecReader(PyAVReader):
             renders = partial(run.on_host, len(waiting)), partial(run.on_device, len(waiting))
             waiting.append(Frame(time, duration, aspect, *renders))
         yield from waiting
-
-
-THREADS = 1

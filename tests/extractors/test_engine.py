@@ -1,3 +1,4 @@
+import gc
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,7 @@ from extractors.frames import Span
 from extractors.lanes import Lanes
 from extractors.runtime import Runtime
 from extractors.video import Job
-from tests.support.probes import PROBES, Cramped, number_probe
+from tests.support.probes import PROBES, Cramped, Overflowing, number_probe
 from tests.support.videos import write_video
 
 NUMBER = PROBES["number"]
@@ -102,6 +103,23 @@ def test_lanes_run_side_by_side_and_leave_other_threads_their_cores(engine):
         assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == 3
     finally:
         torch.set_num_threads(before)
+
+
+def test_lanes_end_with_their_engine(engine):
+    before = set(threading.enumerate())
+    lanes = Lanes(engine.runtime, 2)
+    threads = set(threading.enumerate()) - before
+    del lanes
+    gc.collect()
+    for thread in threads:
+        thread.join(60)
+    assert [thread.is_alive() for thread in threads] == [False, False]
+
+
+def test_a_batch_that_overflows_fp16_is_done_in_fp32(weights, tmp_path):
+    engine = Engine({"number": weights()}, Runtime(torch.device("cpu"), torch.float16))
+    job = Job(write_video(tmp_path / "a.mp4", 25), "whole")
+    assert numbers(outcomes(engine, [job], [number_probe(Overflowing)])[0]) == [6, 18]
 
 
 def test_a_task_lasts_until_its_last_thread_is_done():

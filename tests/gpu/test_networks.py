@@ -11,6 +11,8 @@ from extractors.backbones import resnets, siglip
 from extractors.backbones.catalogue import BACKBONES
 from extractors.engine import Engine
 from extractors.runtime import Runtime, choose_runtime, prepare
+from tests.support.probes import Cramped, number_probe
+from tests.support.videos import picture
 
 pytestmark = pytest.mark.gpu
 
@@ -98,6 +100,13 @@ def test_slowfasts_layers_give_the_cpus_features():
             prepare(small_slowfast(), runtime)(clips.to(runtime.device, runtime.dtype)).cpu()
         )
     assert_alike(*found)
+
+
+def test_a_short_batch_is_halved_from_the_size_that_it_was_padded_to(tmp_path):
+    (tmp_path / "weights").write_text("40")
+    engine = Engine({"number": tmp_path / "weights"}, choose_runtime())
+    assert engine.features(number_probe(Cramped), [picture(9, size=(224, 224))]).result() == [[9]]
+    assert (tmp_path / "tries").read_text().split()[:3] == ["128", "64", "32"]
 
 
 def test_the_gpu_is_chosen_with_half_precision():

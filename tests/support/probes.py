@@ -54,6 +54,11 @@ class Cramped(NumberReader):
         return super().forward(pixels)
 
 
+class Overflowing(NumberReader):
+    def forward(self, pixels):
+        return super().forward(pixels) + (pixels * 1000).flatten(1)[:, :1] * 0
+
+
 def segfault(*_):
     ctypes.string_at(0)
 
