@@ -98,9 +98,7 @@ class Footage:
         count = self.frame_count(span)
         step = (span.end - span.start) / count
         if seek and span.start > LEAD_SECONDS:
-            self.close()
-            self._player, player = None, _Player(self._from(span.start))
-            with closing(player):
+            with closing(_Player(self._from(span.start))) as player:
                 yield from (player.at(span.start + (n + 0.5) * step) for n in range(count))
             return
         if not self._player or self._player.shown.time > span.start:

@@ -66,6 +66,15 @@ def test_time_runs_on_across_joined_recordings(tmp_path, extension, parts):
     assert numbers(cut(path, span_of(path, 55, 62), tmp_path / "a.mp4")) == numbers(path)[55:62]
 
 
+def test_a_clip_that_cannot_be_sought_is_not_frozen_after_another(tmp_path):
+    """An edit list hides the key frame that the second clip needs."""
+    path = write_video(tmp_path / "a.mp4", 40, options={"g": "99"}, stamps=range(-5, 35))
+    with open_footage(path) as footage:
+        for span in (Span(0, 0.2), Span(0.8, 1)):
+            cutting.cut(footage, span, tmp_path / "b.mp4", cutting.Quality(16, "ultrafast"))
+    assert numbers(tmp_path / "b.mp4") == numbers(path)[20:25]
+
+
 def test_a_held_frame_stays_for_as_long(tmp_path):
     path = write_video(tmp_path / "a.mp4", 40, stamps=[*range(30), *range(33, 43)])
     assert numbers(cut(path, (1.12, 1.4), tmp_path / "b.mp4")) == [28, 29, 29, 29, 29, 30, 31]
