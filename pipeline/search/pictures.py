@@ -38,9 +38,7 @@ def read_picture(given: Path | bytes) -> Picture:
 
 def _as_shown(image: Image.Image) -> Image.Image:
     """Upright, in RGB, and on white where it is transparent."""
-    image.draft(
-        None, (4 * SIDE, 4 * SIDE)
-    )  # a large JPEG is quicker to decode at a part of its size
+    image.draft(None, (4 * SIDE, 4 * SIDE))  # a large JPEG decodes faster at a part of its size
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))

@@ -12,6 +12,7 @@ from pipeline.search.order import TimeOrder
 from pipeline.store.reading import offsets_of, runs
 
 Ranked = tuple[NDArray, NDArray]  # rows, and their true scores
+PAIRS_AT_ONCE = 1 << 20  # of a shot and a follower: a long list may have a thousand times as many
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,8 @@ def best_by_video(
             return _maxima(scores.all[rows], lengths)
         return _maxima(scores.true(rows[runs(starts[videos], lengths[videos])]), lengths[videos])
 
-    enough = (
-        np.searchsorted(np.sort(lengths.clip(max=most)).cumsum(), k) + 1
-    )  # even of the shortest
+    # So many videos are enough, even if they are the shortest.
+    enough = np.searchsorted(np.sort(lengths.clip(max=most)).cumsum(), k) + 1
     videos, _ = Scores(best_shots, scores.estimated).best(int(enough), None)
     videos = videos[: np.searchsorted(lengths[videos].clip(max=most).cumsum(), k) + 1]
     rows, lengths = rows[runs(starts[videos], lengths[videos])], lengths[videos]
@@ -124,6 +124,14 @@ class Sequel:
     def best(self, rows: NDArray) -> Ranked:
         """For rows that are followed. Of equal followers, the soonest."""
         places = self._order.places[rows]
+        in_order = np.argsort(places)  # neighbours share their followers
+        parts = 1 + self._counts[places].sum() // PAIRS_AT_ONCE
+        found = map(self._best_after, np.array_split(places[in_order], parts))
+        followers, values = map(np.concatenate, zip(*found, strict=True))
+        back = np.argsort(in_order)
+        return followers[back], values[back]
+
+    def _best_after(self, places: NDArray) -> Ranked:
         counts = self._counts[places]
         followers = self._order.rows[runs(places + 1, counts)]
         distinct, at = np.unique(followers, return_inverse=True)

@@ -87,9 +87,7 @@ class Results:
     models: list[ModelUse]
     hits: list[Hit]  # best first
     unknown_words: list[str]  # the query's words that no model's concept bank has
-    rewritten: str | None = (
-        None  # the query as searched, if concepts were added, dropped or negated
-    )
+    rewritten: str | None = None  # as searched, if concepts were added, dropped or negated
 
     @property
     def notes(self) -> list[str]:

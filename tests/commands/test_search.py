@@ -6,11 +6,12 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file
 
 import shotseek
 from extractors.backbones.siglip import SentenceEncoder
-from extractors.runtime import choose_runtime
+from extractors.runtime import Runtime, choose_runtime
 from pipeline.concepts.lists import read_concepts
 from pipeline.models.card import Card
 from pipeline.store.generation import current_generation
@@ -296,3 +297,10 @@ def test_a_printed_id_can_be_copied_and_cannot_steer_the_terminal(cli, index, tr
     gone.unlink()
     err = cli("export", "--shot", gone.stem, "--store", store, "--out", tmp_path / "a.otio").err
     assert ("\x1b" in out + err, r"\x1b[2J" in out, r"\x1b[2J" in err) == (False, True, True)
+
+
+def test_the_token_table_is_not_converted_with_the_text_tower(weights):
+    half = Runtime(torch.device("cpu"), torch.bfloat16)
+    encode = SentenceEncoder(weights("siglip2") / "siglip2/model.safetensors", half)
+    assert encode._table.dtype == torch.float32
+    assert not any("token_embedding" in name for name in encode._tower.state_dict())

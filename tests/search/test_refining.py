@@ -107,7 +107,8 @@ def pairs(large, first, second, within):
 
 @both_scans
 @pytest.mark.parametrize("within", [0, 10, 3600])
-def test_then_pairs_a_shot_with_the_best_that_soon_follows(large, within, exact):
+def test_then_pairs_a_shot_with_the_best_that_soon_follows(large, within, exact, monkeypatch):
+    monkeypatch.setattr("pipeline.search.ranking.PAIRS_AT_ONCE", 500)
     second = every_score(large, "a cat")
     scores, later = pairs(large, every_score(large, "a dog"), second, within)
     options = {"then": "a cat", "within": within, "exact": exact}
