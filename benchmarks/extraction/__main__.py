@@ -78,7 +78,10 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--cases", nargs="+", choices=list(CASES), default=list(CASES))
-    parser.add_argument("--seeded", action="store_true", help="download no weights at all")
+    parser.add_argument("--weights", type=Path, help="a folder of some, as `index` takes")
+    parser.add_argument(
+        "--seeded", action="store_true", help="for the other weights too, and download none"
+    )
     parser.add_argument("--height", type=int, default=720)
     parser.add_argument(
         "--copies", type=int, default=28, help="of the footage, for a GPU's long run"
@@ -93,6 +96,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     shutil.rmtree(work, ignore_errors=True)
     weights.mkdir(parents=True)
     seeded = [n for c in options.cases if options.seeded or c == "vireo21" for n in CASES[c]]
+    for folder in options.weights.iterdir() if options.weights else ():
+        (weights / folder.name).symlink_to(folder.absolute())
+    seeded = [name for name in seeded if not (weights / name).exists()]
     for name in seeded:
         torch.manual_seed(0)
         save_network(publishers_network(name), weights, name)
