@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from pipeline.search.searcher import Searcher
     from pipeline.search.shots import Shots
     from pipeline.store.generation import Generation
+    from pipeline.store.store import Store
 
 Part = TypeVar("Part")
 
@@ -83,9 +84,8 @@ class OpenStore:
     def __init__(self, path: PathLike, weights: PathLike | None, device: str) -> None:
         from pipeline.store.store import Store
 
-        self._store = Store(absolute(path))
-        self._weights, self._device = weights, device
-        self._parts: dict[str, Any] = {}
+        self._path, self._weights, self._device = absolute(path), weights, device
+        self._parts: dict[str, Any] = {"store": Store(self._path)}
         self._lock = RLock()  # over those, and over the store's place in its log
 
     def close(self) -> None:
@@ -106,6 +106,12 @@ class OpenStore:
             if name not in self._parts:
                 self._parts[name] = make()
             return self._parts[name]
+
+    @property
+    def _store(self) -> "Store":
+        from pipeline.store.store import Store
+
+        return self._once("store", lambda: Store(self._path))
 
     @property
     def _generation(self) -> "Generation":
@@ -144,17 +150,19 @@ class OpenStore:
 
     @as_shotseek_errors()
     def is_latest(self) -> bool:
-        """False once a newer generation is published. It reads only what is new in the log."""
+        """False once a newer generation is published, or the store is deleted or made anew."""
         with self._lock:
+            if not self._generation.folder.exists():  # which its pin rules out in the same store
+                return False
             return self.generation == self._store.latest("generation")["number"]
 
     @as_shotseek_errors()
     def status(self) -> Status:
         """Of the latest generation."""
         from pipeline.status import store_status
+        from pipeline.store.store import Store
 
-        with self._lock:
-            return store_status(self._store)
+        return store_status(Store(self._path))
 
     @as_shotseek_errors()
     def search(
