@@ -17,10 +17,13 @@ class Refusal:
     detail: str  # a sentence for the user
 
 
-def answer(result: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+def as_json(result: Any) -> str:
     """In ASCII, as the command line prints it: a path may hold bytes that are not text."""
-    text = json.dumps(result, default=vars, separators=(",", ":"))
-    return Response(text, status, headers, "application/json")
+    return json.dumps(result, default=vars, separators=(",", ":"))
+
+
+def answer(result: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(as_json(result), status, headers, "application/json")
 
 
 def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:

@@ -7,12 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from pipeline.exporting.formats import ExportFormat
-from shotseek.web.needs import Store, in_turn
+from shotseek.opened import OpenStore
+from shotseek.web.needs import Store, turn
 
 MOST_SHOTS = 1000
 FILES: dict[ExportFormat, tuple[str, str]] = {
@@ -47,22 +49,29 @@ def _scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-@router.post(
-    "/export",
-    response_class=Response,
-    responses={200: {"content": {media_type: {} for _, media_type in FILES.values()}}},
-    dependencies=[in_turn("exporting")],
-)
-def export(picks: Picks, store: Store, scratch: Annotated[Path, Depends(_scratch)]) -> Response:
-    """What `shotseek export` writes. Clips come in a ZIP file."""
-    name, media_type = FILES[picks.format]
+def _write(picks: Picks, store: OpenStore, file: Path) -> None:
     hits = [replace(store.shot(pick.shot), score=pick.score) for pick in picks.hits]
     if picks.format == "clips":
-        clips = store.export(hits, scratch / "clips", "clips").files
-        with zipfile.ZipFile(scratch / name, "w") as archive:
+        clips = store.export(hits, file.with_name("clips"), "clips").files
+        with zipfile.ZipFile(file, "w") as archive:
             for clip in map(Path, clips):
                 archive.write(clip, clip.name)
                 clip.unlink()
     else:
-        store.export(hits, scratch / name, picks.format, topic=picks.topic, tag=picks.tag)
+        store.export(hits, file, picks.format, topic=picks.topic, tag=picks.tag)
+
+
+@router.post(
+    "/export",
+    response_class=Response,
+    responses={200: {"content": {media_type: {} for _, media_type in FILES.values()}}},
+)
+async def export(
+    picks: Picks, request: Request, store: Store, scratch: Annotated[Path, Depends(_scratch)]
+) -> Response:
+    """What `shotseek export` writes. Clips come in a ZIP file."""
+    name, media_type = FILES[picks.format]
+    # Clips may take an hour, which no table should wait for.
+    async with turn(request, "cutting" if picks.format == "clips" else "exporting"):
+        await run_in_threadpool(_write, picks, store, scratch / name)
     return FileResponse(scratch / name, media_type=media_type, filename=name)

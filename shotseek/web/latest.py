@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pipeline.errors import NotFoundError, ShotseekError
 from pipeline.progress import log
 from shotseek.opened import OpenStore
+from shotseek.web import kept
 
 LOOK_SECONDS = 1.0
 RETRY_SECONDS = 30.0  # a try may load a model
@@ -29,6 +30,7 @@ class Latest:
                 store.neighbours(hit.shot)
                 with suppress(NotFoundError):
                     store.thumbnail(hit.shot)
+            kept.status(store)  # now, since later it would be a newer generation's, or an error
         except BaseException:
             store.close()
             raise

@@ -1,6 +1,7 @@
 """What a route can ask for: the store, and its turn at heavy work."""
 
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
@@ -9,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from shotseek.opened import OpenStore
 
 # How many run at once. The rest wait without a thread, so thumbnails and videos go on flowing.
-TURNS = {"searching": 4, "previewing": 2, "exporting": 2}
+TURNS = {"searching": 4, "listing": 1, "previewing": 2, "exporting": 2, "cutting": 2}
 
 
 async def _store(request: Request) -> AsyncIterator[OpenStore]:
@@ -17,12 +18,18 @@ async def _store(request: Request) -> AsyncIterator[OpenStore]:
         yield store
 
 
+@asynccontextmanager
+async def turn(request: Request, work: str) -> AsyncIterator[None]:
+    await request.body()  # a slow upload holds no turn
+    async with request.app.state.turns[work]:
+        if await request.is_disconnected():  # as when a key is held down in the player
+            raise ClientDisconnect
+        yield
+
+
 def in_turn(work: str) -> Any:
     async def take_turn(request: Request) -> AsyncIterator[None]:
-        await request.body()  # a slow upload holds no turn
-        async with request.app.state.turns[work]:
-            if await request.is_disconnected():  # as when a key is held down in the player
-                raise ClientDisconnect
+        async with turn(request, work):
             yield
 
     return Depends(take_turn, scope="function")

@@ -10,6 +10,7 @@ from pipeline.choices import Mode
 from pipeline.reports import Status
 from pipeline.search.results import Concepts, ModelInfo, Results, VideoInfo
 from shotseek.opened import OpenStore
+from shotseek.web import kept
 from shotseek.web.answers import answer
 from shotseek.web.needs import Store, in_turn
 
@@ -73,7 +74,7 @@ async def search_by_picture(
     return await run_in_threadpool(asked.in_store, store, await request.body())
 
 
-@router.get("/concepts", response_model=Concepts, dependencies=SEARCHING)
+@router.get("/concepts", response_model=Concepts, dependencies=[in_turn("listing")])
 def concepts(
     store: Store,
     name: Annotated[Names, Query()],
@@ -82,7 +83,10 @@ def concepts(
     phrases: bool = False,
 ) -> Response:
     """The same JSON as `shotseek concepts --json`."""
-    return answer(store.concepts(name, k, models=model, phrases=phrases))
+    if name:
+        return answer(store.concepts(name, k, models=model, phrases=phrases))
+    listing = kept.all_concepts(store, k, tuple(model), phrases)
+    return Response(listing, media_type="application/json")
 
 
 @router.get("/suggest", response_model=list[str])
@@ -101,7 +105,7 @@ def videos(store: Store, prefix: str = "", limit: Limit = 20) -> Response:
 
 @router.get("/folders", response_model=list[str])
 def folders(store: Store) -> Response:
-    return answer(store.folders())
+    return answer(kept.folders(store))
 
 
 @router.get("/models", response_model=list[ModelInfo])
@@ -111,5 +115,5 @@ def models(store: Store) -> Response:
 
 @router.get("/status", response_model=Status)
 def status(store: Store) -> Response:
-    """The same JSON as `shotseek status --json`."""
-    return answer(store.status())
+    """The same JSON as `shotseek status --json`, of the generation in service."""
+    return answer(kept.status(store))

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 import shotseek
+from tests.support.runs import unpack_release
 from tests.support.videos import COLOURS, write_video
 
 
@@ -44,6 +45,16 @@ def test_what_an_imported_or_offline_shot_lacks_is_not_found(large):
     ):
         with pytest.raises(shotseek.NotFoundError, match=message):
             call(shot)
+
+
+def test_an_open_store_knows_that_it_was_made_anew(trained, tmp_path):
+    opened = shotseek.open(store := unpack_release("format-1", tmp_path) / "store")
+    assert opened.is_latest()
+    shutil.rmtree(store)
+    other = shotseek.open(shutil.copytree(trained.store, store))
+    assert (opened.is_latest(), opened.status()) == (False, other.status())
+    opened.close()
+    assert (opened.is_latest(), opened.videos()) == (True, other.videos())
 
 
 def test_an_open_store_keeps_its_generation_and_knows_of_a_newer(index, trained, tmp_path):

@@ -1,13 +1,18 @@
 import csv
 import io
 import json
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import av
 import pytest
 from PIL import Image
 
+from shotseek import OpenStore
 from shotseek.web import originals
+from shotseek.web.needs import TURNS
+from tests.support.processes import wait_for
 from tests.support.videos import number_shown, picture, write_video
 from tests.web.site import HOSTILE
 
@@ -32,6 +37,7 @@ def numbers_in(video):
             ["search", "red NOT blue", "--model=paints=2", "--model=colours", "--folder=trips"],
         ),
         ("concepts?name=red&k=2", ["concepts", "red", "-k", 2]),
+        ("concepts?k=1&model=paints", ["concepts", "-k", 1, "--model", "paints"]),
         ("status", ["status"]),
     ],
 )
@@ -150,3 +156,35 @@ def test_exports_keep_the_order_given(api, ffmpeg):
     assert [numbers_in(clips.read(name))[0] for name in clips.namelist()] == [125, 300, 200]
     unknown = api.post("export", json={"format": "csv", "hits": [{"shot": "late_9"}]})
     assert (unknown.status_code, "late_9" in unknown.json()["detail"]) == (404, True)
+
+
+def test_slow_listings_and_clips_hold_up_no_search_or_table(api, ffmpeg, monkeypatch):
+    begun, go_on = [], threading.Event()
+
+    def hold(name, is_slow):
+        real = getattr(OpenStore, name)
+
+        def held(*given, **options):
+            if is_slow(given):
+                begun.append(name)
+                go_on.wait()
+            return real(*given, **options)
+
+        monkeypatch.setattr(OpenStore, name, held)
+
+    def export(format):
+        return api.post("export", json={"format": format, "hits": [{"shot": "late_1"}]})
+
+    hold("concepts", lambda given: True)
+    hold("export", lambda given: "clips" in given)
+    with ThreadPoolExecutor(16) as pool:
+        slow = [pool.submit(api.get, "concepts?k=7") for _ in range(TURNS["searching"])]
+        slow += [pool.submit(export, "clips") for _ in range(TURNS["cutting"])]
+        try:
+            wait_for(lambda: len(begun) >= 1 + TURNS["cutting"], "the slow work")
+            assert len(shots(api.get("search?q=red"))) == 10
+            assert export("csv").status_code == 200
+        finally:
+            go_on.set()
+    assert {each.result().status_code for each in slow} == {200}
+    assert begun.count("concepts") == 1

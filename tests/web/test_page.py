@@ -128,6 +128,26 @@ def test_scrolling_brings_the_rest_and_back_returns_there(page):
     expect(cards(page).last).to_be_in_viewport()
 
 
+def test_answers_that_come_late_keep_to_their_own_search(page):
+    held = []
+    page.route(re.compile("q=red.*offset=60|q=green"), lambda route: held.append(route))
+    visit(page, "/?q=red")
+    with page.expect_request(re.compile("offset=60")):
+        cards(page).last.scroll_into_view_if_needed()
+    with page.expect_request(re.compile("search.q=green")):
+        page.locator("#q").fill("green")
+        page.keyboard.press("Enter")
+    blue = search(page, "blue")
+    with page.expect_request_finished(lambda request: "offset=60" in request.url):
+        for route in held:
+            route.continue_()
+    assert shown(page) == blue
+    page.evaluate("history.go(-2)")
+    expect(cards(page)).to_have_count(73)
+    cards(page).last.click()
+    assert asked(page)["q"] == ["red"]
+
+
 def test_a_shot_plays_from_its_first_frame_to_its_last_and_no_further(page):
     visit(page, "/?q=green")
     card(page, "trips/day one_2").click()
@@ -206,6 +226,10 @@ def test_filters_groups_and_sequences(page):
     page.locator("#then").fill("red")
     assert search(page, "green")[:2] == ["late_1", "late_2"]
     assert asked(page) == {"q": ["green"], "then": ["red"], "within": ["0.5"]}
+    page.locator("#within").fill("")
+    button(page, "A, then B").click()
+    search(page, "red")
+    assert asked(page) == {"q": ["red"]}
 
 
 def test_search_by_a_shot_or_a_picture(page):
@@ -292,6 +316,8 @@ def test_concepts_and_status_are_browsed(page):
     expect(cards(page)).to_have_count(1)
     cards(page).click()
     assert sorted(shown(page)[:2]) == ["trips/day one_3", "trips/sea_1"]
+    page.go_back()
+    expect(page.get_by_label("Find a concept")).to_have_value("BLU")
     page.get_by_role("link", name="Status").click()
     expect(page.locator(".figures dd")).to_have_text(["6", "73", "1", "1"])
     expect(page.get_by_role("row", name="<b>broken")).to_contain_text("cannot be opened")

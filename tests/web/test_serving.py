@@ -110,6 +110,14 @@ def test_clients_get_no_failure_through_reindexing_and_old_generations_go(sample
         assert generations == sorted(generations, key=lambda each: each[0])
 
 
+def test_status_is_of_the_generation_in_service_even_with_the_store_gone(sample):
+    with serving(sample / "store") as url:
+        before = shotseek.open(sample / "store").status()
+        shutil.rmtree(sample / "store")
+        status = httpx.get(f"{url}/api/status", trust_env=False, timeout=120).json()
+    assert (status["generation"], status["shots"]) == (before.generation, before.shots)
+
+
 def test_a_generation_that_cannot_be_opened_leaves_the_last_in_service(sample, monkeypatch):
     store, warnings = sample / "store", []
     monkeypatch.setattr(latest.log, "warning", lambda *said, **_: warnings.append(said))

@@ -74,7 +74,8 @@ function submit() {
 }
 
 function showSequence(shown) {
-  $("#sequence").hidden = !shown;
+  // Disabled too, or a wrong number that nobody sees would stop the form.
+  $("#sequence").hidden = $("#within").disabled = !shown;
   $("#toggle-then").ariaPressed = shown;
 }
 

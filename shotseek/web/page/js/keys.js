@@ -31,7 +31,10 @@ const onPage = (target) => ({
   ...onAShot(hitOf(target)),
   ...($("main .card") && Object.fromEntries(ARROWS.map((key) => [key, () => moveFocus(key)]))),
   ...Object.fromEntries([1, 2, 3, 4].map((n) => [n, press(`.bar nav a:nth-child(${n})`)])),
-  "/": () => $("#q").select(),
+  "/": () => {
+    $("#q").focus(); // which `select` does only in some browsers
+    $("#q").select();
+  },
   g: press("#toggle-group"),
   "?": press("#show-keys"),
 });

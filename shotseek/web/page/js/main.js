@@ -19,14 +19,15 @@ const VIEWS = new Map([
   ["picks", picksView],
   ["status", statusView],
 ]);
+const ALWAYS_AFRESH = ["picks", "status"];
 const REMEMBERED = 10;
 
 const main = $("#view");
-const left = new Map(); // searches as they were left, so that Back returns to the same place
+const left = new Map(); // views as they were left, so that Back returns to the same place
 let [shown, loading] = [{}, null];
 
 function remember() {
-  if (!shown.isSearch || !shown.element?.isConnected) return;
+  if (ALWAYS_AFRESH.includes(shown.view) || !shown.element?.isConnected) return;
   left.delete(shown.key);
   left.set(shown.key, { element: shown.element, scroll: scrollY });
   if (left.size > REMEMBERED) left.delete(left.keys().next().value);
@@ -45,14 +46,14 @@ async function build(signal) {
 async function show({ again = false, back = false } = {}) {
   const key = href({ shot: null });
   if (key === shown.key && !again) return showViewer();
-  const known = (back || !shown.isSearch) && left.get(key);
+  const known = !again && (back || VIEWS.has(shown.view)) && left.get(key);
   remember();
-  const next = (shown = { key, isSearch: !VIEWS.has(view()) });
+  const next = (shown = { key, view: view() });
   loading?.abort();
   const { signal } = (loading = new AbortController());
   if (!current().has("shot")) showViewer();
   showForm();
-  const title = next.isSearch ? current().get("q") : view();
+  const title = VIEWS.has(view()) ? view() : current().get("q");
   document.title = title ? `${title} · shotseek` : "shotseek";
   main.ariaBusy = true;
   const { element, scroll } = known || (await build(signal));

@@ -115,7 +115,11 @@ function onLink(container, act) {
   });
 }
 
-onLink($("#view"), (link) => go((origin = link).href, { state: { overView: true } }));
+// Not by the link's own address: a page of hits may have come while another view was shown.
+onLink($("#view"), (link) => {
+  origin = link;
+  go(href({ shot: link.dataset.shot }), { state: { overView: true } });
+});
 onLink(strip, (link) => moveTo(link.dataset.shot));
 $("#previous-hit").onclick = () => stepAmongHits(-1);
 $("#next-hit").onclick = () => stepAmongHits(1);
