@@ -44,7 +44,8 @@ def main() -> None:
             continue
         for profile in ("vireo21", "zero-shot"):
             case = results["cases"][profile]
-            title = f"Seconds to extract {results['video_seconds']:.0f} s: {profile}, {machine(results)}"
+            footage = f"{results['video_seconds']:.0f} s of video"
+            title = f"Seconds for {footage}: {profile}, {machine(results)}"
             panels[title] = {n: case[key]["seconds"] for key, n in PROGRAMS.items() if key in case}
     rows = -(-len(panels) // 2)
     figure = Figure((11, 1.7 * rows), layout="constrained")

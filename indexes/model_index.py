@@ -98,5 +98,17 @@ class ModelIndex:
         """The rows that have the concept, in rising order, and its score in each."""
         if self._slots is None:
             return self._concepts[0].column(concept)
-        scores = self.concept_scores({concept: 1.0})
-        return (rows := np.flatnonzero(scores)), scores[rows]
+        by_part, scores = zip(*(part.column(concept) for part in self._concepts), strict=True)
+        slots = np.concatenate([*map(np.add, by_part, (0, self._concepts[0].shape[0]))])
+        by_slot, bounds = self._rows_of_slots
+        ends, counts = bounds[slots + 1], bounds[slots + 1] - bounds[slots]
+        rows = by_slot[np.repeat(ends - counts.cumsum(), counts) + np.arange(counts.sum())]
+        order = np.argsort(rows, kind="stable")
+        return rows[order], np.concatenate(scores).repeat(counts)[order]
+
+    @cached_property
+    def _rows_of_slots(self) -> tuple[NDArray, NDArray]:
+        """The rows by slot, and where each slot's start. It has none, one, or several copies."""
+        assert self._slots is not None
+        counts = np.bincount(self._slots, minlength=sum(each.shape[0] for each in self._concepts))
+        return np.argsort(self._slots), np.concatenate([[0], counts.cumsum()])

@@ -8,7 +8,7 @@ from extractors import sampling
 from extractors.backbones.catalogue import SIDE, backbone_named
 from extractors.backbones.weights import find_weights
 from pipeline.digests import DigestCache, cache_folder, file_stamp
-from pipeline.errors import StoreError
+from pipeline.errors import NotFoundError, StoreError
 from pipeline.store.columns import ColumnSpec
 from pipeline.store.shot_table import ShotTable
 from pipeline.store.store import Store
@@ -52,7 +52,7 @@ def is_extractable(column: ColumnSpec) -> bool:
 def stored_features(store: Store, table: ShotTable, name: str, shot: str) -> NDArray:
     """Of several columns with one name, the newest that holds the shot."""
     if shot not in table.ids:
-        raise StoreError(f"{store.path} has no shot {shot!r}.")
+        raise NotFoundError(f"{store.path} has no shot {shot!r}.")
     key = table.keys[[table.ids.index(shot)]]
     for column in reversed(store.feature_columns()):
         if column.name == name and store.column(column).has(key):

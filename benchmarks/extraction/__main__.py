@@ -7,6 +7,7 @@ import argparse
 import importlib.util
 import json
 import shutil
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -64,6 +65,7 @@ def against_peers(trial: Trial, seconds: float) -> dict[str, Any]:
         results["torchcodec"] = inside(trial, "torchcodec", decoder="torchcodec").run("script")
         results["speedup_over_torchcodec"] = results["torchcodec"]["seconds"] / ours
     cosines = {name: least_cosine(inside(trial, "ours"), script, name) for name in trial.names}
+    print(f"Least cosines: {cosines}", file=sys.stderr)
     results["centred_cosines"] = {
         name: least_cosine(inside(trial, "ours"), script, name, centred=True)
         for name in trial.names
@@ -114,7 +116,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # It is through the footage in a second or two, too soon to project from.
         copies = Footage(work / "copies", durations, options.height)
         copies.add_copies(sources, options.copies)
-        for case in set(cases) & set(PROFILES):
+        for case in [case for case in cases if case in PROFILES]:
             long = against_floor(trial_on(copies, CASES[case], weights, device), copies.seconds)
             cases[case] |= {"long_run": long, "v3c1_hours": long["v3c1_hours"]}
 
