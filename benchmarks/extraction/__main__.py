@@ -23,7 +23,9 @@ from extractors.runtime import choose_runtime
 from pipeline.collections.collection import read_collection
 from pipeline.profiles import PROFILES
 
-CASES = {name: profile.backbones for name, profile in PROFILES.items()} | {"resnet50": ["resnet50"]}
+# The first gives the headline figures. The last shows the cosine of a ResNet on its real weights.
+CASES = {name: PROFILES[name].backbones for name in ("vireo21", "zero-shot")}
+CASES["resnet50"] = ["resnet50"]
 PIECE_SECONDS = 30
 V3C1_HOURS = 1000
 

@@ -40,8 +40,9 @@ Wanted = tuple[str, list[int]]  # a video, and numbers of its frames
 def load(backbone: Backbone, weights: Path, device: str) -> Callable[[Tensor], Tensor]:
     network: Any
     if backbone.name == "siglip2":
-        from transformers import SiglipVisionModel
+        from transformers import SiglipVisionModel, logging
 
+        logging.set_verbosity_error()  # or it lists each weight of the text tower
         network = SiglipVisionModel.from_pretrained(weights.parent).eval()
         network.to(device)
         return lambda pixels: network(pixel_values=pixels).pooler_output
