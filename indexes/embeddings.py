@@ -7,8 +7,12 @@ import faiss
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-BLOCK_VALUES = 1 << 17  # as float32 they stay in the cache
+from indexes.threads import side_by_side
+
+BLOCK_VALUES = 1 << 18  # as float32 they stay in the cache
+LEAST_SHARE = 512  # rows; fewer are done before another core has woken
 
 
 def write_index(index: faiss.Index, path: Path) -> None:
@@ -49,21 +53,36 @@ class EmbeddingIndex:
     def vectors(self, rows: slice | NDArray) -> NDArray[np.float32]:
         return self._vectors[rows].float().numpy()
 
-    def on(self, device: torch.device, rows: slice) -> torch.Tensor:
+    def on(self, device: torch.device, rows: slice) -> Tensor:
         return self._vectors[rows].to(device).float()
 
     def scores(self, query: NDArray, rows: NDArray | None = None) -> NDArray[np.float32]:
         """The cosine of every row, or of these."""
-        count, dim = len(self) if rows is None else len(rows), self._vectors.shape[1]
-        step = max(1, min(count, BLOCK_VALUES // dim))
-        # One pair of buffers, since fresh memory for each block costs more than the sums do.
-        picked, widened = torch.empty(step, dim, dtype=torch.float16), torch.empty(step, dim)
-        vector, scores = torch.tensor(query, dtype=torch.float32), torch.empty(count)
-        for start in range(0, count, step):
-            size = min(step, count - start)
-            block = self._vectors[start : start + size]
-            if rows is not None:
-                at = torch.from_numpy(rows[start : start + size])
-                block = torch.index_select(self._vectors, 0, at, out=picked[:size])
-            torch.mv(widened[:size].copy_(block), vector, out=scores[start : start + size])
-        return scores.numpy()
+        count = len(self) if rows is None else len(rows)
+        scores, query = np.empty(count, np.float32), np.asarray(query, np.float32)
+        size = max(LEAST_SHARE, -(-count // torch.get_num_threads()))
+
+        def score(start: int) -> None:
+            part = slice(start, start + size)
+            if rows is None:
+                _score(self._vectors[part], None, query, scores[part])
+            else:
+                _score(self._vectors, torch.from_numpy(rows[part]), query, scores[part])
+
+        side_by_side(score, range(0, count, size))
+        return scores
+
+
+def _score(vectors: Tensor, rows: Tensor | None, query: NDArray, scores: NDArray) -> None:
+    step = max(1, BLOCK_VALUES // len(query))
+    # One pair of buffers, since fresh memory for each block costs more than the sums do.
+    picked, widened = (torch.empty(step, len(query), dtype=t) for t in (torch.half, torch.float))
+    for start in range(0, len(scores), step):
+        part = slice(start, start + step)
+        size = len(scores[part])
+        block = (
+            vectors[part]
+            if rows is None
+            else torch.index_select(vectors, 0, rows[part], out=picked[:size])
+        )
+        np.vecdot(widened[:size].copy_(block).numpy(), query, out=scores[part])

@@ -45,8 +45,13 @@ def mix(terms: Iterable[tuple[float, Signal]], rows: NDArray | None = None) -> N
     """The weighted sum of normalised signals: true for `rows`, or as they stand for all."""
     total = None
     for weight, signal in terms:
-        term = (signal.values if rows is None else signal.at(rows)) - signal.low
-        term /= (signal.high - signal.low) / weight or 1
+        values = signal.values if rows is None else signal.at(rows)
+        scale = (signal.high - signal.low) / weight or 1
+        if signal.low:
+            term = values - signal.low
+            term /= scale
+        else:  # as for concepts, which saves a pass
+            term = values / scale
         total = term if total is None else np.add(total, term, out=total)
     assert total is not None
     return total

@@ -47,10 +47,11 @@ def best_checked(estimates: NDArray, exact: Exact, k: int) -> tuple[NDArray, NDA
 
 def _at_least(estimates: NDArray, count: int) -> NDArray[np.intp]:
     """That many of the best rows or more, best first. A sample says where to cut."""
-    sample, rows = estimates[::SAMPLE_STEP], np.empty(0, np.intp)
+    sample, rows = estimates[::SAMPLE_STEP].copy(), np.empty(0, np.intp)
     place = 1 + count // SAMPLE_STEP
     while len(rows) < min(count, len(estimates)):
         place += place // 2 + 1
-        cutoff = np.partition(sample, -place)[-place] if place < len(sample) else -np.inf
-        rows = np.flatnonzero(~(estimates < cutoff))  # with any NaN, or this might never end
+        if place >= len(sample):
+            return np.argsort(-estimates)
+        rows = np.flatnonzero(estimates >= np.partition(sample, -place)[-place])
     return rows[np.argsort(-estimates[rows])]

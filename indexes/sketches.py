@@ -3,9 +3,6 @@
 The code is a 4-bit product quantiser over the principal components, in FAISS's fast-scan layout.
 """
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 
 import faiss
@@ -16,6 +13,7 @@ from numpy.typing import NDArray
 from indexes import quantising
 from indexes.arrays import save_array
 from indexes.embeddings import EmbeddingIndex, write_index
+from indexes.threads import side_by_side
 
 PAIRS = 256  # of principal components, at 4 bits each
 TRAINING_ROWS = 16_384
@@ -66,12 +64,6 @@ def _write_shard(path: Path, centroids: NDArray, codes: NDArray) -> None:
     write_index(faiss.IndexIVFPQFastScan(plain), path)
 
 
-@cache
-def _threads(process: int) -> ThreadPoolExecutor:
-    """For each process, since a fork has none of its parent's threads."""
-    return ThreadPoolExecutor(faiss.omp_get_max_threads(), "scan")
-
-
 class Sketch:
     def __init__(self, sketcher: Path, folders: list[Path]) -> None:
         """Its rows are those of `folders`, one after another."""
@@ -93,5 +85,5 @@ class Sketch:
             scores = faiss.rev_swig_ptr(found.distances, int(faiss.rev_swig_ptr(found.lims, 2)[1]))
             np.add(scores, offset, out=estimates[end - shard.ntotal : end])
 
-        list(_threads(os.getpid()).map(scan, self._shards, self._ends))
+        side_by_side(scan, self._shards, self._ends)
         return estimates
