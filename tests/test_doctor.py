@@ -157,7 +157,7 @@ def test_both_faiss_builds_at_once_are_a_problem(tmp_path, monkeypatch):
 
 
 def test_nvdec_failing_points_to_the_video_capability(monkeypatch):
-    """torch claims a GPU that FFmpeg, which is really asked, cannot open."""
+    """torch claims a GPU that the decoder, which is really tried, cannot open."""
     real = doctor.run_trial
 
     def run_trial(trial, *arguments):
@@ -170,7 +170,7 @@ def test_nvdec_failing_points_to_the_video_capability(monkeypatch):
     assert found.pyav
     assert found.nvdec is False
     (problem,) = found.problems
-    assert problem.startswith("NVDEC does not work (DecodeError")
+    assert problem.startswith("NVDEC does not work (")
     assert "`video` driver capability" in problem
 
 
