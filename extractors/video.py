@@ -153,10 +153,7 @@ class VideoPass:
         clips: dict[int, list[Pixels]] = defaultdict(list)
         rendered: Frame | None = None
         shown: dict[tuple[Unit, int], int] = {}  # the first row that is just `rendered`
-
-        cover: tuple[int, Pixels, float] | None = (
-            None  # a thumbnail, unless a later one replaces it
-        )
+        cover: tuple[int, Pixels, float] | None = None  # a thumbnail, unless one replaces it
 
         def is_repeat(unit: Unit, shot: int, row: int) -> bool:
             """A picture may be held for hours, and the networks need to see it only once."""

@@ -40,9 +40,9 @@ def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None
     tokens = key.shape[2]
     if not (_on_onednn(query) and query.dtype == torch.bfloat16):
         if bias is not None:
-            bias = (bias.repeat(len(key) // len(bias), 1, 1, 1) if len(bias) > 1 else bias)[
-                ..., :tokens
-            ]
+            if len(bias) > 1:  # a single one broadcasts
+                bias = bias.repeat(len(key) // len(bias), 1, 1, 1)
+            bias = bias[..., :tokens]
         return functional.scaled_dot_product_attention(query, key, value, bias)
     # Torch's fused kernel would do these products in fp32, at half the speed.
     spare = 0 if bias is None else bias.shape[-1] - tokens

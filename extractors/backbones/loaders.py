@@ -72,7 +72,7 @@ class Network:
                 f"{weights} does not hold the weights of {backbone.name} as "
                 f"{backbone.published_as} publishes them ({type(error).__name__})."
             ) from error
-        self.backbone, self._weights, self._runtime = backbone, weights, runtime
+        self.backbone, self._weights, self.runtime = backbone, weights, runtime
         try:
             self._network = prepare(network, runtime)
         except RuntimeError as error:
@@ -91,16 +91,16 @@ class Network:
 
     @cached_property
     def _in_fp32(self) -> "Network":
-        return Network(self.backbone, self._weights, replace(self._runtime, dtype=torch.float32))
+        return Network(self.backbone, self._weights, replace(self.runtime, dtype=torch.float32))
 
     @torch.inference_mode()
     def __call__(self, pictures: Tensor) -> Tensor:
         """`pictures` is batch x SIDE x SIDE x RGB; clips have time after batch."""
-        scaled = self._offset.addcmul(pictures, self._gain).to(self._runtime.dtype)
+        scaled = self._offset.addcmul(pictures, self._gain).to(self.runtime.dtype)
         # Only the strides change, which leaves the memory in the fast channels-last order.
         features = self._network(scaled.movedim(-1, 1)).to(torch.float16)
         is_finite = bool(features.isfinite().all())
-        if not is_finite and self._runtime.dtype == torch.float16:  # it overflowed on the way
+        if not is_finite and self.runtime.dtype == torch.float16:  # it overflowed on the way
             return self._in_fp32(pictures)
         if features.shape[1] != self.backbone.dim or not is_finite:
             raise ExtractorError(

@@ -10,6 +10,7 @@ import av
 from av.container import InputContainer
 
 from extractors.decoders import containers
+from extractors.decoders.packets import MP4
 from extractors.decoders.pyav import DEFAULT_RATE
 from extractors.decoders.rendering import is_on_its_side
 from extractors.errors import DecodeError
@@ -18,7 +19,7 @@ from pipeline.errors import InputError
 from pipeline.exporting.planes import PlaneReader, PlaneRenderer, is_bt601
 
 # In other formats seeking can give wrong frames with no error, so they are read from the start.
-INDEXED_FORMATS = ("mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm")
+INDEXED_FORMATS = (MP4, "matroska,webm")
 LEAD_SECONDS = 0.5  # an index lists frames by when they are decoded, which is before they are shown
 MOST_RATE = 240  # a higher one is only the tick of the file's clock
 

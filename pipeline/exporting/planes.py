@@ -41,7 +41,8 @@ class PlaneRenderer(Renderer):
             planes = [plane.T for plane in self._planes(frame, height, width)]
         else:
             planes = self._planes(frame, width, height)
-        return np.concatenate([np.flip(plane, mirrored_axes(frame)) for plane in planes], None)
+        mirrored = mirrored_axes(frame)
+        return np.concatenate([np.flip(plane, mirrored) for plane in planes], None)
 
     def _planes(self, frame: av.VideoFrame, width: int, height: int) -> list[NDArray]:
         fields = 2 if frame.interlaced_frame else 1

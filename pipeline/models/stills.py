@@ -56,5 +56,5 @@ class Stills:
     def features(self, picture: Picture) -> Ragged:
         network = self._network
         pixels = np.stack([picture] * CLIP_FRAMES) if network.backbone.unit == "clip" else picture
-        batch = torch.from_numpy(pixels[None]).to(choose_runtime(self._machine.device).device)
+        batch = torch.from_numpy(pixels[None]).to(network.runtime.device)
         return Ragged(network(batch).cpu().numpy(), np.array([0, 1]))

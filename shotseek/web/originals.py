@@ -4,9 +4,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from extractors.decoders.containers import open_video
+from extractors.decoders.packets import MP4
 from extractors.errors import DecodeError
 
-MEDIA_TYPES = {"mov,mp4,m4a,3gp,3g2,mj2": "video/mp4", "matroska,webm": "video/webm"}
+MEDIA_TYPES = {MP4: "video/mp4", "matroska,webm": "video/webm"}
 # A browser that lacks one of these says so, and the page then asks for the preview.
 PICTURES = ("h264", "vp8", "vp9", "av1")
 # A browser that lacks a sound's codec says nothing, and plays without it.
