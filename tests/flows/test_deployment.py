@@ -6,13 +6,13 @@ import re
 import sys
 from pathlib import Path
 
-import httpx
 import numpy as np
 import pytest
 import zarr
 
 import shotseek
 from flows.summary import summary_markdown
+from tests.support.prefect_api import ask
 from tests.support.processes import BIN, free_port, run, running, wait_for
 from tests.support.toy import write_captions
 from tests.support.videos import write_v3c, write_video
@@ -28,7 +28,7 @@ def _prompt_workers(monkeypatch):
 
 
 def query(server, kind, **body):
-    return httpx.post(f"{server}/{kind}/filter", json=body).raise_for_status().json()
+    return ask(server, "POST", f"{kind}/filter", **body)
 
 
 def of_run(server, kind, flow_run):
@@ -42,12 +42,12 @@ def start_run(server, *parameters, flow="extract-v3c1"):
 
 
 def state_name(server, run_id):
-    return httpx.get(f"{server}/flow_runs/{run_id}").json()["state_name"]
+    return ask(server, "GET", f"flow_runs/{run_id}")["state_name"]
 
 
 def finished(server, run_id):
     def ended():
-        flow_run = httpx.get(f"{server}/flow_runs/{run_id}").json()
+        flow_run = ask(server, "GET", f"flow_runs/{run_id}")
         return flow_run["state_type"] in ("COMPLETED", "FAILED", "CRASHED") and flow_run
 
     return wait_for(ended, "the flow run", seconds=600)
@@ -55,8 +55,7 @@ def finished(server, run_id):
 
 def queue_run(server, deployment, when, tags):
     body = {"tags": tags, "state": {"type": "SCHEDULED", "state_details": {"scheduled_time": when}}}
-    url = f"{server}/deployments/{deployment['id']}/create_flow_run"
-    return httpx.post(url, json=body).raise_for_status().json()["id"]
+    return ask(server, "POST", f"deployments/{deployment['id']}/create_flow_run", **body)["id"]
 
 
 def stored_rows(store, backbone):
@@ -106,7 +105,7 @@ def test_the_served_deployment_indexes_v3c_with_four_backbones_and_a_model(
         training_id = start_run(server, "--params", json.dumps(training), flow="train")
         wait_for(lambda: state_name(server, training_id) not in ("Scheduled", "Late"), "training")
         # What a schedule leaves while a long run is served, and a run that is not yet due.
-        scheduled = httpx.get(f"{server}/deployments/name/reindex/scheduled").json()
+        scheduled = ask(server, "GET", "deployments/name/reindex/scheduled")
         first, *overdue, ahead = [
             queue_run(server, scheduled, f"{year}-01-01T00:00:00Z", ["auto-scheduled"])
             for year in (2020, 2021, 2022, 2999)
@@ -163,22 +162,20 @@ def test_prefect_yaml_offers_the_job_to_a_work_pool(server, weights, tmp_path, m
     monkeypatch.setenv("SHOTSEEK_STORE", str(tmp_path / "store"))
     monkeypatch.setenv("SHOTSEEK_POOL", "tests")
     monkeypatch.setenv("SHOTSEEK_WEIGHTS", str(weights(*PAPERS)))
-    httpx.post(
-        f"{server}/work_pools/", json={"name": "tests", "type": "process"}
-    ).raise_for_status()
+    ask(server, "POST", "work_pools/", name="tests", type="process")
     deployed = run("prefect", "--no-prompt", "deploy", "--all", cwd=CHECKOUT)
     assert deployed.returncode == 0, deployed.stdout + deployed.stderr
-    offered = httpx.get(f"{server}/deployments/name/train/default").json()
+    offered = ask(server, "GET", "deployments/name/train/default")
     assert offered["parameters"]["stores"] == [str(tmp_path / "store")]
     assert offered["work_pool_name"] == "tests"
     nightly, main = (
-        httpx.get(f"{server}/deployments/name/{name}").json()
+        ask(server, "GET", f"deployments/name/{name}")
         for name in ("reindex/scheduled", "extract-v3c1/default")
     )
     assert [each["schedule"]["cron"] for each in nightly["schedules"]] == ["0 3 * * *"]
     assert nightly["parameters"] == main["parameters"]
     assert nightly["global_concurrency_limit"] is main["global_concurrency_limit"] is None
-    httpx.delete(f"{server}/deployments/{nightly['id']}").raise_for_status()  # it may be 03:00
+    ask(server, "DELETE", f"deployments/{nightly['id']}")  # it may be 03:00
     run_id, log = start_run(server), tmp_path / "worker.log"
     with running(["prefect", "worker", "start", "--pool", "tests"], log, cwd=tmp_path):
         assert finished(server, run_id)["state_type"] == "COMPLETED", log.read_text()

@@ -13,7 +13,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
-import httpx
 import numpy as np
 import pytest
 
@@ -23,6 +22,7 @@ from flows import extract
 from pipeline.store.generation import latest_generation
 from pipeline.store.store import Store
 from tests.support.cluster import LOOPBACK_ONLY, head_options, ray_node
+from tests.support.prefect_api import ask
 from tests.support.processes import free_port, wait_for
 from tests.support.toy import COLOURS
 from tests.support.traced import TRACED, events, hold
@@ -158,12 +158,10 @@ def test_a_cluster_survives_ctrl_c_and_a_dead_node_and_builds_what_one_process_d
 
     def listed_tasks():
         body = {"flow_runs": {"state": {"type": {"any_": ["COMPLETED"]}}}}
-        flow_runs = httpx.post(
-            f"{server}/flow_runs/filter", json=body | {"sort": "START_TIME_DESC", "limit": 1}
-        )
-        body = {"flow_runs": {"id": {"any_": [flow_runs.json()[0]["id"]]}}}
+        [latest] = ask(server, "POST", "flow_runs/filter", **body, sort="START_TIME_DESC", limit=1)
+        body = {"flow_runs": {"id": {"any_": [latest["id"]]}}}
         body["task_runs"] = {"name": {"like_": "extract"}}
-        return httpx.post(f"{server}/task_runs/count", json=body).json()
+        return ask(server, "POST", "task_runs/count", **body)
 
     # A worker's last report may end with it.
     wait_for(lambda: listed_tasks() >= VIDEOS - 3, "the head's tasks to be listed", seconds=60)

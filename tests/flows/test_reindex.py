@@ -5,13 +5,13 @@ import subprocess
 import sys
 from dataclasses import fields
 
-import httpx
 import pytest
 
 import shotseek
 from flows.extract import extract_v3c1
 from flows.reindex import reindex
 from pipeline.settings import IndexRequest
+from tests.support.prefect_api import ask
 from tests.support.videos import write_video
 
 HOLDER = """
@@ -51,9 +51,9 @@ def test_deploying_again_replaces_the_schedule(server, weights, tmp_path, monkey
     def deploy(cron):
         options = {"backbones": "number", "weights": weights(), "cron": cron}
         shotseek.deploy(tmp_path / "in", tmp_path / "store", **options)
-        found = httpx.get(f"{server}/deployments/name/reindex/scheduled").json()
+        found = ask(server, "GET", "deployments/name/reindex/scheduled")
         assert not found["paused"]
-        httpx.post(f"{server}/deployments/{found['id']}/pause_deployment")  # as stopping does
+        ask(server, "POST", f"deployments/{found['id']}/pause_deployment")  # as stopping does
         return [(each["schedule"]["cron"], each["active"]) for each in found["schedules"]]
 
     monkeypatch.setattr("flows.running.serve", register_only)
