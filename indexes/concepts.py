@@ -70,5 +70,5 @@ class ConceptMatrix:
         total = np.zeros(self.shape[0], np.float32)
         for concept, weight in weights.items():
             rows, scores = self.column(concept)
-            total[rows] += weight * scores.astype(np.float32)
+            np.add.at(total, rows.astype(np.intp), weight * scores.astype(np.float32))
         return total

@@ -1,7 +1,9 @@
 """An exact FAISS index over unit-length shot embeddings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import faiss
 import numpy as np
@@ -11,8 +13,8 @@ from torch import Tensor
 
 from indexes.threads import side_by_side
 
-BLOCK_VALUES = 1 << 18  # as float32 they stay in the cache
-LEAST_SHARE = 512  # rows; fewer are done before another core has woken
+SCANNED_ROWS = 1024
+PICKED_ROWS = 128  # their copies stay in the cache
 
 
 def write_index(index: faiss.Index, path: Path) -> None:
@@ -44,6 +46,8 @@ def build_embedding_index(path: Path, shape: tuple[int, int], blocks: Iterable[N
 class EmbeddingIndex:
     def __init__(self, path: Path) -> None:
         self._index = faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
+        # As bytes, since the file does not align them and NumPy would copy them all to do so.
+        self._codes = _vectors_of(self._index).view(np.uint8)
         # torch widens float16 several times as fast as FAISS or NumPy do.
         self._vectors = torch.from_numpy(_vectors_of(self._index))
 
@@ -56,33 +60,45 @@ class EmbeddingIndex:
     def on(self, device: torch.device, rows: slice) -> Tensor:
         return self._vectors[rows].to(device).float()
 
-    def scores(self, query: NDArray, rows: NDArray | None = None) -> NDArray[np.float32]:
-        """The cosine of every row, or of these."""
-        count = len(self) if rows is None else len(rows)
-        scores, query = np.empty(count, np.float32), np.asarray(query, np.float32)
-        size = max(LEAST_SHARE, -(-count // torch.get_num_threads()))
+    def scores(self, query: NDArray) -> NDArray[np.float32]:
+        """The cosine of every row."""
 
-        def score(start: int) -> None:
-            part = slice(start, start + size)
-            if rows is None:
-                _score(self._vectors[part], None, query, scores[part])
-            else:
-                _score(self._vectors, torch.from_numpy(rows[part]), query, scores[part])
+        def scan(codes: NDArray) -> NDArray[np.float32]:
+            return self._score(query, _blocks(codes, SCANNED_ROWS))
 
-        side_by_side(score, range(0, count, size))
-        return scores
+        shares = np.array_split(self._codes, torch.get_num_threads())
+        return np.concatenate(side_by_side(scan, shares))
+
+    def scores_at(self, query: NDArray, rows: NDArray) -> NDArray[np.float32]:
+        """In the caller's thread, since the usual few thousand gain nothing from others."""
+        blocks = (self._codes.take(each, axis=0) for each in _blocks(rows, PICKED_ROWS))
+        return self._score(query, blocks)
+
+    def _score(self, query: NDArray, blocks: Iterable[NDArray]) -> NDArray[np.float32]:
+        scores = [np.empty(0, np.float32)]
+        with _scanner(self._index, query) as scanner:
+            for codes in blocks:
+                size = len(codes)  # a heap as large as the block keeps every row
+                heap, places = np.full(size, -np.inf, np.float32), np.zeros(size, np.int64)
+                into = faiss.swig_ptr(heap), faiss.swig_ptr(places)
+                scanner.scan_codes(size, faiss.swig_ptr(codes), None, *into, size)
+                scores.append(heap[places.argsort()])
+        return np.concatenate(scores)
 
 
-def _score(vectors: Tensor, rows: Tensor | None, query: NDArray, scores: NDArray) -> None:
-    step = max(1, BLOCK_VALUES // len(query))
-    # One pair of buffers, since fresh memory for each block costs more than the sums do.
-    picked, widened = (torch.empty(step, len(query), dtype=t) for t in (torch.half, torch.float))
-    for start in range(0, len(scores), step):
-        part = slice(start, start + step)
-        size = len(scores[part])
-        block = (
-            vectors[part]
-            if rows is None
-            else torch.index_select(vectors, 0, rows[part], out=picked[:size])
-        )
-        np.vecdot(widened[:size].copy_(block).numpy(), query, out=scores[part])
+@contextmanager
+def _scanner(index: Any, query: NDArray) -> Iterator[Any]:
+    """It reads float16 rows where they lie, and names each by its place among those given."""
+    query = np.ascontiguousarray(query, np.float32).reshape(index.d)
+    scanner = index.sq.select_InvertedListScanner(faiss.METRIC_INNER_PRODUCT, None, True, None)
+    try:
+        scanner.set_query(faiss.swig_ptr(query))
+        scanner.set_list(0, 0)
+        yield scanner
+    finally:
+        # Python does not own it, and setting `thisown` corrupts the wrapper's table of types.
+        type(scanner).__swig_destroy__(scanner)
+
+
+def _blocks(array: NDArray, size: int) -> Iterator[NDArray]:
+    return (array[start : start + size] for start in range(0, len(array), size))

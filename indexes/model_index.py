@@ -62,7 +62,7 @@ class ModelIndex:
     def cosines_at(self, query: NDArray, rows: NDArray) -> NDArray[np.float32]:
         found = np.empty(len(rows), np.float32)
         for part, (has, slots) in zip(self._embeddings, self._places(rows), strict=True):
-            found[has] = part.scores(query, slots)
+            found[has] = part.scores_at(query, slots)
         return found
 
     def cosines(self, query: NDArray, exact: bool = False) -> Signal:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 Exact = Callable[[NDArray], NDArray]  # the true scores of some rows
@@ -12,7 +11,7 @@ LEAST_CHECKED = 128
 # Rows are checked until fewer hits than this are expected among the rest: a share of k.
 MISSED_SHARE = 0.003
 POOL = 4  # times as many rows as are checked first are sorted by their estimates
-SAMPLE_STEP = 31
+SAMPLE_STEP = 61
 
 
 def best_rows(scores: NDArray, k: int) -> NDArray[np.intp]:
@@ -38,11 +37,17 @@ def best_checked(estimates: NDArray, exact: Exact, k: int) -> tuple[NDArray, NDA
         # Rows picked for high estimates were overrated, which says nothing of the rest.
         bias = max(errors.mean(), 0)
         margins = (unchecked + bias - np.partition(scores, -k)[-k]) / (errors.std() or 1e-9)
-        if torch.special.ndtr(torch.from_numpy(margins)).sum() < MISSED_SHARE * k:
+        if _normal_share_below(margins).sum() < MISSED_SHARE * k:
             break
     in_order = np.argsort(pool[: len(scores)])
     best = in_order[best_rows(scores[in_order], k)]
     return pool[best], scores[best]
+
+
+def _normal_share_below(deviations: NDArray) -> NDArray:
+    """Within 0.0002. Torch's exact form wakes threads, which then spin through the next scan."""
+    x = deviations.clip(-8, 8)
+    return (1 + np.tanh(0.79788 * x * (1 + 0.044715 * x * x))) / 2
 
 
 def _at_least(estimates: NDArray, count: int) -> NDArray[np.intp]:

@@ -71,6 +71,9 @@ class Sketch:
         paths = [path for folder in folders for path in sorted(folder.glob("[0-9]*.faiss"))]
         self._shards = [faiss.read_index(str(path)) for path in paths]
         self._ends = np.cumsum([shard.ntotal for shard in self._shards])
+        # glibc keeps twice the largest block that it has seen freed, if that was under 32 MiB.
+        # Or it would hand back each query's arrays, and the next would fault them in again.
+        np.empty(31 << 20, np.uint8)
 
     def estimate(self, query: NDArray) -> NDArray[np.float32]:
         query = np.asarray(query, np.float32)

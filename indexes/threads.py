@@ -7,8 +7,11 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import TypeVar
 
 import torch
+
+Result = TypeVar("Result")
 
 _starting = threading.Lock()
 
@@ -29,7 +32,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return pool
 
 
-def side_by_side(work: Callable[..., object], *arguments: Iterable[object]) -> None:
+def side_by_side(work: Callable[..., Result], *arguments: Iterable[object]) -> list[Result]:
     with _starting:
         pool = _pool(os.getpid())
-    list(pool.map(work, *arguments))
+    return list(pool.map(work, *arguments))

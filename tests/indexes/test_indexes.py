@@ -18,6 +18,26 @@ def test_embedding_scores_equal_an_exact_scan(tmp_path):
     assert faiss.read_index(str(tmp_path / "index")).ntotal == 500
 
 
+@pytest.mark.parametrize("dim", [1, 65, 768])
+@pytest.mark.parametrize("count", [0, 1, 131, 2500])
+def test_a_row_has_one_score_wherever_it_stands_and_however_it_is_asked_for(tmp_path, count, dim):
+    random = np.random.default_rng(0)
+    kinds, query = random.normal(size=(7, dim)).astype(np.float16), random.normal(size=dim)
+    kind_of = np.arange(2051) % len(kinds)
+    build_embedding_index(tmp_path / "index", (len(kind_of), dim), [kinds[kind_of]])
+    index, rows = EmbeddingIndex(tmp_path / "index"), random.integers(len(kind_of), size=count)
+    scores = index.scores(query)
+    assert scores == pytest.approx(kinds[kind_of] @ query, abs=1e-4)
+    assert scores.tolist() == scores[kind_of].tolist()
+    assert index.scores_at(query, rows).tolist() == scores[rows].tolist()
+
+
+def test_a_query_of_another_length_is_refused(tmp_path):
+    build_embedding_index(tmp_path / "index", (3, 8), [np.ones((3, 8))])
+    with pytest.raises(ValueError, match="size 4"):
+        EmbeddingIndex(tmp_path / "index").scores(np.ones(4))
+
+
 @pytest.mark.parametrize("density", [0, 0.05, 1])
 def test_concept_scores_equal_a_dense_product(tmp_path, density):
     random = np.random.default_rng(0)
