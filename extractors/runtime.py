@@ -42,9 +42,9 @@ def choose_runtime(name: str = "auto") -> Runtime:
     device = choose_device(name)
     if device.type == "cuda":
         return Runtime(device, torch.float16)  # as quick as bf16, with three more bits
-    return Runtime(
-        device, torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
-    )
+    allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"  # by ATEN_CPU_CAPABILITY
+    native = allowed and torch.cpu._is_avx512_bf16_supported()
+    return Runtime(device, torch.bfloat16 if native else torch.float32)
 
 
 def usable_cores() -> int:

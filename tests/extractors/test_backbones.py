@@ -122,8 +122,16 @@ def test_the_other_architectures_run_in_half_precision(weights, name, device):
     assert torch.cosine_similarity(half, full) > 0.99
 
 
-@pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
-def test_a_cpu_gets_bf16_only_if_it_has_it(monkeypatch, native, dtype):
+@pytest.mark.parametrize(
+    ("native", "allowed", "dtype"),
+    [
+        (True, "AVX512", torch.bfloat16),
+        (False, "AVX512", torch.float32),
+        (True, "AVX2", torch.float32),
+    ],
+)
+def test_a_cpu_gets_bf16_only_if_it_has_it_and_may_use_it(monkeypatch, native, allowed, dtype):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: allowed)
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
     assert choose_runtime("cpu").dtype == dtype
 
