@@ -1,5 +1,6 @@
 """An exact FAISS index over unit-length shot embeddings."""
 
+import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,11 +18,6 @@ SCANNED_ROWS = 1024
 PICKED_ROWS = 128  # their copies stay in the cache
 
 
-def write_index(index: faiss.Index, path: Path) -> None:
-    with path.open("wb") as file:  # FAISS's own writer only prints an error met on closing
-        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
-
-
 def _vectors_of(index: faiss.Index) -> NDArray[np.float16]:
     """A view, good for as long as the index lives."""
     codes = index.codes  # type: ignore[attr-defined]
@@ -34,13 +30,13 @@ def build_embedding_index(path: Path, shape: tuple[int, int], blocks: Iterable[N
     index = faiss.IndexScalarQuantizer(
         dim, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
     )
-    # Filled in place: `add` would convert each value twice, and double its memory as it grows.
-    index.codes.resize(rows * index.code_size)
-    vectors = _vectors_of(index)
-    for block in blocks:
-        vectors[index.ntotal : index.ntotal + len(block)] = block
-        index.ntotal += len(block)
-    write_index(index, path)
+    index.ntotal = rows
+    # FAISS writes only what it holds in memory. Its file ends with the codes' size and the codes.
+    with path.open("wb") as file:
+        file.write(faiss.serialize_index(index)[:-8].tobytes())
+        file.write(struct.pack("N", rows * index.code_size))
+        for block in blocks:
+            file.write(np.ascontiguousarray(block, np.float16).data)
 
 
 class EmbeddingIndex:
@@ -79,10 +75,13 @@ class EmbeddingIndex:
         with _scanner(self._index, query) as scanner:
             for codes in blocks:
                 size = len(codes)  # a heap as large as the block keeps every row
-                heap, places = np.full(size, -np.inf, np.float32), np.zeros(size, np.int64)
+                heap, places = np.full(size, -np.inf, np.float32), np.full(size, size, np.int64)
                 into = faiss.swig_ptr(heap), faiss.swig_ptr(places)
                 scanner.scan_codes(size, faiss.swig_ptr(codes), None, *into, size)
-                scores.append(heap[places.argsort()])
+                # It drops a NaN, which leaves an entry that names the spare place at the end.
+                in_order = np.full(size + 1, np.nan, np.float32)
+                in_order[places] = heap
+                scores.append(in_order[:size])
         return np.concatenate(scores)
 
 

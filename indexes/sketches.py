@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from indexes import quantising
 from indexes.arrays import save_array
-from indexes.embeddings import EmbeddingIndex, write_index
+from indexes.embeddings import EmbeddingIndex
 from indexes.threads import side_by_side
 
 PAIRS = 256  # of principal components, at 4 bits each
@@ -61,7 +61,8 @@ def _write_shard(path: Path, centroids: NDArray, codes: NDArray) -> None:
     plain.by_residual, plain.is_trained = False, True
     faiss.copy_array_to_vector(centroids.ravel(), plain.pq.centroids)
     plain.add_sa_codes(codes)
-    write_index(faiss.IndexIVFPQFastScan(plain), path)
+    # FAISS's own writer only prints an error met on closing.
+    path.write_bytes(faiss.serialize_index(faiss.IndexIVFPQFastScan(plain)).tobytes())
 
 
 class Sketch:

@@ -15,7 +15,15 @@ def test_embedding_scores_equal_an_exact_scan(tmp_path):
     rows, query = random.normal(size=(500, 48)).astype(np.float16), random.normal(size=48)
     build_embedding_index(tmp_path / "index", rows.shape, np.array_split(rows, 3))
     assert EmbeddingIndex(tmp_path / "index").scores(query) == pytest.approx(rows @ query, abs=1e-4)
-    assert faiss.read_index(str(tmp_path / "index")).ntotal == 500
+
+
+@pytest.mark.parametrize("count", [0, 500])
+def test_the_file_is_the_one_that_faiss_would_write(tmp_path, count):
+    rows = np.random.default_rng(0).normal(size=(count, 48)).astype(np.float16)
+    build_embedding_index(tmp_path / "index", rows.shape, np.array_split(rows, 3))
+    theirs = faiss.index_factory(48, "SQfp16", faiss.METRIC_INNER_PRODUCT)
+    theirs.add(rows.astype(np.float32))
+    assert (tmp_path / "index").read_bytes() == faiss.serialize_index(theirs).tobytes()
 
 
 @pytest.mark.parametrize("dim", [1, 65, 768])
@@ -30,6 +38,17 @@ def test_a_row_has_one_score_wherever_it_stands_and_however_it_is_asked_for(tmp_
     assert scores == pytest.approx(kinds[kind_of] @ query, abs=1e-4)
     assert scores.tolist() == scores[kind_of].tolist()
     assert index.scores_at(query, rows).tolist() == scores[rows].tolist()
+
+
+@pytest.mark.parametrize("count", [2, 3000])
+def test_threads_share_the_rows_and_a_spoilt_row_spoils_no_other(tmp_path, monkeypatch, count):
+    rows = np.random.default_rng(0).normal(size=(count, 8)).astype(np.float16)
+    rows[count // 2] = np.nan
+    build_embedding_index(tmp_path / "index", rows.shape, [rows])
+    index = EmbeddingIndex(tmp_path / "index")
+    index.scores(query := np.ones(8))  # so that the pool is of the true number of cores
+    monkeypatch.setattr("torch.get_num_threads", lambda: 3)
+    assert index.scores(query) == pytest.approx(rows @ query, abs=1e-4, nan_ok=True)
 
 
 def test_a_query_of_another_length_is_refused(tmp_path):
