@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.support.processes import wait_for
 from tests.support.videos import BARS, picture
 from tests.web.site import HOSTILE, TOKEN, serving
 
@@ -70,24 +71,23 @@ def png(colour):
     return file.getvalue()
 
 
-def played(page):
-    """Waits for the shot to end. Gives the route, and the frames at the slider's two ends."""
-    video = page.locator("video")
+def assert_plays(page, route, first, last):
+    """The shot ends on its last frame, and the slider's start shows its first."""
 
-    def resting_frame():
+    def rests_on(frame):
         page.wait_for_function(
-            """() => {
+            f"""() => {{
                 const video = document.querySelector("#player.ready video");
-                return video?.paused && !video.seeking && video.played.length > 0;
-            }"""
+                const rests = video?.paused && !video.seeking && video.played.length > 0;
+                return rests && ({FRAME_NUMBER})(video) === {frame};
+            }}"""
         )
-        return video.evaluate(FRAME_NUMBER)
 
-    last = resting_frame()
+    rests_on(last)
     page.locator("#scrub").press("Home")
-    first = resting_frame()
+    rests_on(first)
     page.locator("#viewer").focus()
-    return urlsplit(video.evaluate("video => video.src")).path, first, last
+    assert urlsplit(page.locator("video").evaluate("video => video.src")).path == route
 
 
 def test_the_address_holds_the_search(page, api):
@@ -151,11 +151,11 @@ def test_answers_that_come_late_keep_to_their_own_search(page):
 def test_a_shot_plays_from_its_first_frame_to_its_last_and_no_further(page):
     visit(page, "/?q=green")
     card(page, "trips/day one_2").click()
-    assert played(page) == ("/api/video", 25, 49)
+    assert_plays(page, "/api/video", 25, 49)
     assert page.locator("video").evaluate("video => video.played.start(0)") >= 1
     expect(page.locator("#strip a")).to_have_text(["0:00.0", "0:01.0", "0:02.0"])
     page.locator("#strip a").last.click()
-    assert played(page) == ("/api/video", 50, 74)
+    assert_plays(page, "/api/video", 50, 74)
     page.go_back()
     expect(page.locator("#viewer")).to_be_hidden()
     assert asked(page) == {"q": ["green"]}
@@ -164,13 +164,13 @@ def test_a_shot_plays_from_its_first_frame_to_its_last_and_no_further(page):
 @pytest.mark.parametrize(("shot", "first"), [("trips/sea_2", 125), ("late_1", 200)])
 def test_an_old_format_or_a_late_clock_plays_from_a_preview(page, shot, first):
     page.goto(f"/?shot={shot}")
-    assert played(page) == ("/api/preview", first, first + 24)
+    assert_plays(page, "/api/preview", first, first + 24)
 
 
 def test_a_file_that_the_browser_fails_on_falls_back_to_the_preview(page):
     page.route("**/api/video?*", lambda route: route.fulfill(body="junk"))
     page.goto("/?shot=trips/day one_2")
-    assert played(page) == ("/api/preview", 25, 49)
+    assert_plays(page, "/api/preview", 25, 49)
 
 
 def test_an_offline_source_is_searched_and_shown_but_not_played(page, offline):
@@ -256,6 +256,28 @@ def test_search_by_a_shot_or_a_picture(page):
     expect(page.locator("#toast")).to_contain_text("mine.png is not a picture")
 
 
+@pytest.mark.parametrize("by", ["keyboard", "mouse"])
+def test_late_suggestions_do_not_undo_a_choice_under_way(page, by):
+    visit(page, "/")
+    page.locator("#q").fill("gr")
+    option = page.get_by_role("option", name="green", exact=True)
+    option.hover()
+    held = []
+    page.route("**/api/suggest?*", lambda route: held.append(route))
+    page.keyboard.type("e")
+    wait_for(lambda: page.wait_for_timeout(1) or held, "the request", seconds=60)
+    page.keyboard.press("ArrowDown") if by == "keyboard" else page.mouse.down()
+    with page.expect_request_finished(lambda request: "suggest" in request.url):
+        held[0].fulfill(json=["grey", "green"])
+    if by == "keyboard":
+        expect(page.get_by_role("option")).to_have_text(["grey", "green"])
+        page.keyboard.press("Enter")
+    else:
+        page.wait_for_timeout(200)  # for the list to be replaced, if it wrongly is
+        page.mouse.up()
+    expect(page).to_have_url(re.compile(r"\?q=green$"))
+
+
 def test_the_keyboard_alone_searches_plays_and_picks(page):
     visit(page, "/")
     press = page.keyboard.press
@@ -337,7 +359,7 @@ def test_names_titles_and_queries_stay_text(page):
     expect(page.locator("#q")).to_have_value(query)
     expect(page.locator(".chip.video")).to_have_text(HOSTILE)
     cards(page).click()
-    assert played(page) == ("/api/video", 300, 324)
+    assert_plays(page, "/api/video", 300, 324)
     expect(page.locator("#shot-title")).to_have_text(markup)
     expect(page.locator("#details")).to_contain_text(f"{HOSTILE}.mp4")
     expect(page.locator('img[src="x"]')).to_have_count(0)
@@ -353,7 +375,7 @@ def test_a_token_opens_the_page_with_its_pictures_and_videos(page, archive):
         expect(page.get_by_text("That is not the token.")).to_be_visible()
         page.get_by_label("Token", exact=True).fill(TOKEN)
         page.keyboard.press("Enter")
-        assert played(page) == ("/api/video", 0, 24)
+        assert_plays(page, "/api/video", 0, 24)
         page.reload()
         expect(cards(page).first.locator("img")).to_have_js_property("naturalWidth", 256)
         page.close()

@@ -24,6 +24,7 @@ export function suggestUnder(input, find, { strict = false } = {}) {
   }
 
   function show(found) {
+    const was = items[marked]; // an answer may come after the arrow keys have been used
     items = found;
     const option = (item, at) =>
       el(
@@ -36,12 +37,16 @@ export function suggestUnder(input, find, { strict = false } = {}) {
     fill(list, items.length ? items.map(option) : nothing && el("li", { class: "quiet" }, "None"));
     list.hidden = !list.children.length;
     input.ariaExpanded = !list.hidden;
-    mark(-1);
+    mark(items.findIndex((item) => item.label === was?.label && item.icon === was?.icon));
+  }
+
+  function stopAsking() {
+    clearTimeout(timer);
+    asked += 1;
   }
 
   function close() {
-    clearTimeout(timer);
-    asked += 1;
+    stopAsking();
     show([]);
   }
 
@@ -86,6 +91,9 @@ export function suggestUnder(input, find, { strict = false } = {}) {
   });
   input.addEventListener("focus", () => strict && ask());
   input.addEventListener("blur", close);
-  list.addEventListener("mousedown", (event) => event.preventDefault()); // the input keeps focus
+  list.addEventListener("mousedown", (event) => {
+    event.preventDefault(); // the input keeps focus
+    stopAsking(); // a new list would lose the click
+  });
   close();
 }
