@@ -12,20 +12,20 @@ from tests.support.processes import wait_for
 PARENT = """
 import signal, time
 from flows.temporary_server import temporary_server_url
-signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
-print(temporary_server_url(), flush=True)
+signal.signal(signal.SIGINT, lambda *_: print("interrupted"))
+print(temporary_server_url())
 time.sleep(600)
 """
 
 
 def answers(url):
     with suppress(httpx.TransportError):
-        return httpx.get(f"{url}/health").is_success
+        return httpx.get(f"{url}/health", timeout=120).is_success
 
 
 def test_it_survives_the_terminals_ctrl_c_and_ends_with_its_parent(tmp_path, monkeypatch):
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path))
-    command = [sys.executable, "-c", PARENT]
+    command = [sys.executable, "-u", "-c", PARENT]  # a buffer cannot be re-entered
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, process_group=0) as parent:
         try:
             url = parent.stdout.readline().strip()

@@ -12,6 +12,10 @@ from pathlib import Path
 import httpx
 
 BIN = Path(sys.executable).parent
+# Ours are bound only seconds later, so they lie below those that the kernel hands out meanwhile,
+# and apart from those of the test process next to this one.
+_FIRST_PORT = 20_000 + os.getpid() % 120 * 100
+_ports = iter(range(_FIRST_PORT, _FIRST_PORT + 100))
 
 
 def wait_for(condition, what, seconds=300):
@@ -46,9 +50,11 @@ def run(*command, **options):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in _ports:
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise AssertionError("the tests have used all their ports")
 
 
 @contextmanager

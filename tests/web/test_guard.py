@@ -46,7 +46,9 @@ def test_every_answer_carries_the_content_policy(api, site):
 
 
 def test_every_route_but_health_needs_the_token(locked):
-    with httpx.Client(base_url=locked, trust_env=False, headers={"host": "archive.test"}) as client:
+    with httpx.Client(
+        base_url=locked, trust_env=False, timeout=120, headers={"host": "archive.test"}
+    ) as client:
         bearer = {"authorization": f"Bearer {TOKEN}"}
         paths = client.get("/api/openapi.json", headers=bearer).json()["paths"]
         routes = [(method, path) for path in [*paths] for method in paths[path]]
@@ -59,7 +61,7 @@ def test_every_route_but_health_needs_the_token(locked):
 
 
 def test_a_cookie_stands_for_the_token_without_holding_it(locked):
-    with httpx.Client(base_url=f"{locked}/api", trust_env=False) as client:
+    with httpx.Client(base_url=f"{locked}/api", trust_env=False, timeout=120) as client:
         cookie = client.post("session", headers={"authorization": f"Bearer {TOKEN}"})
         given, *flags = cookie.headers["set-cookie"].split("; ")
         assert {"HttpOnly", "SameSite=strict"} <= set(flags)

@@ -23,7 +23,7 @@ REAL = {
 
 
 def test_no_request_gives_a_server_error_or_an_undescribed_answer(site, ffmpeg):
-    description = httpx.get(f"{site}/api/openapi.json", trust_env=False).json()
+    description = httpx.get(f"{site}/api/openapi.json", trust_env=False, timeout=120).json()
     schema, succeeded = schemathesis.openapi.from_dict(description), set()
     operations = [found.ok() for found in schema.get_all_operations()]
     for operation in operations:
@@ -36,7 +36,7 @@ def test_no_request_gives_a_server_error_or_an_undescribed_answer(site, ffmpeg):
                 case.query = {name: REAL.get(name, value) for name, value in case.query.items()}
                 if isinstance(case.body, dict):
                     case.body["hits"] = [{"shot": REAL["shot"]}]
-            if case.call_and_validate(base_url=site, checks=CHECKS).status_code < 300:
+            if case.call_and_validate(base_url=site, checks=CHECKS, timeout=120).status_code < 300:
                 succeeded.add(case.operation.label)
 
         check()

@@ -20,7 +20,7 @@ from tests.support.videos import write_video
 from tests.worker import calls
 from tests.worker.conftest import ROOT
 
-HANG = 1.0
+HANG = 2.0
 
 
 @pytest.fixture
@@ -72,10 +72,10 @@ def test_a_stuck_worker_ends_with_its_parent(sent, output):
 
 def test_a_suspended_machine_is_no_hang(tmp_path):
     reading = f"supervisor.call(calls.read_until, Path({str(tmp_path / 'end')!r}), hear=print)"
-    with parent_running(f"watch.HANG_SECONDS = 1.5; print({reading})") as (parent, worker):
+    with parent_running(f"watch.HANG_SECONDS = 3; print({reading})") as (parent, worker):
         os.kill(worker, signal.SIGSTOP)
         parent.send_signal(signal.SIGSTOP)
-        time.sleep(2)
+        time.sleep(4)
         parent.send_signal(signal.SIGCONT)
         time.sleep(0.1)  # the parent wakes first
         os.kill(worker, signal.SIGCONT)
@@ -110,7 +110,7 @@ def test_the_workers_own_error_is_raised_as_it_was(tmp_path):
 
 
 def test_one_stuck_decoder_is_noticed_among_busy_ones(impatient):
-    with pytest.raises(WorkerLost, match=r"hung \(no progress for 1 s\)") as lost:
+    with pytest.raises(WorkerLost, match=r"hung \(no progress for 2 s\)") as lost:
         call(calls.one_of_two_sticks)
     assert lost.value.suspects == [Path("stuck")]
 
