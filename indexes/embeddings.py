@@ -18,12 +18,6 @@ SCANNED_ROWS = 1024
 PICKED_ROWS = 128  # their copies stay in the cache
 
 
-def _vectors_of(index: faiss.Index) -> NDArray[np.float16]:
-    """A view, good for as long as the index lives."""
-    codes = index.codes  # type: ignore[attr-defined]
-    return faiss.rev_swig_ptr(codes.data(), codes.size()).view(np.float16).reshape(-1, index.d)
-
-
 def build_embedding_index(path: Path, shape: tuple[int, int], blocks: Iterable[NDArray]) -> None:
     """Embeddings are stored as float16, so this index is exact at half the size of a flat one."""
     rows, dim = shape
@@ -42,10 +36,11 @@ def build_embedding_index(path: Path, shape: tuple[int, int], blocks: Iterable[N
 class EmbeddingIndex:
     def __init__(self, path: Path) -> None:
         self._index = faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
-        # As bytes, since the file does not align them and NumPy would copy them all to do so.
-        self._codes = _vectors_of(self._index).view(np.uint8)
+        codes = self._index.codes  # type: ignore[attr-defined]
+        # A view of bytes, since the file does not align its float16s and NumPy would copy them.
+        self._codes = faiss.rev_swig_ptr(codes.data(), codes.size()).reshape(-1, 2 * self._index.d)
         # torch widens float16 several times as fast as FAISS or NumPy do.
-        self._vectors = torch.from_numpy(_vectors_of(self._index))
+        self._vectors = torch.from_numpy(self._codes.view(np.float16))
 
     def __len__(self) -> int:
         return len(self._vectors)
