@@ -27,6 +27,7 @@ class Backbone:
     files: tuple[str, ...] = ("model.safetensors",)  # the weights come first
     mean: Colour = (0.485, 0.456, 0.406)
     std: Colour = (0.229, 0.224, 0.225)
+    adaptive: bool = False  # may trade a little exactness for speed
 
 
 BACKBONES = {
