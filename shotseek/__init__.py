@@ -34,6 +34,7 @@ from pipeline.search.results import (
     Hit,
     ModelInfo,
     ModelUse,
+    Part,
     Results,
     VideoInfo,
 )
@@ -64,6 +65,7 @@ __all__ = [
     "ModelUse",
     "NotFoundError",
     "OpenStore",
+    "Part",
     "Problem",
     "Results",
     "ShotseekError",

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from pipeline.store.generation import Generation
     from pipeline.store.store import Store
 
-Part = TypeVar("Part")
+Made = TypeVar("Made")
 
 
 class XmlOptions(TypedDict, total=False):
@@ -101,7 +101,7 @@ class OpenStore:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _once(self, name: str, make: Callable[[], Part]) -> Part:
+    def _once(self, name: str, make: Callable[[], Made]) -> Made:
         with self._lock:
             if name not in self._parts:
                 self._parts[name] = make()

@@ -21,6 +21,14 @@ class ConceptScore:
 
 
 @dataclass(frozen=True)
+class Part:
+    """The stretch of a long shot that matched best, in seconds of the video."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
 class Hit:
     shot: str
     video: str
@@ -31,6 +39,8 @@ class Hit:
     title: str | None
     concepts: tuple[ConceptScore, ...] = ()
     then: "Hit | None" = None  # the later shot, in a search for one thing and then another
+    key: str | None = None  # of the video's content: with the times, it names the footage for good
+    part: Part | None = None  # where a long shot matched best
 
     @property
     def span(self) -> str:

@@ -14,7 +14,7 @@ from pipeline.errors import NotFoundError
 from pipeline.search.folders import rows_within, under_source
 from pipeline.search.order import TimeOrder
 from pipeline.search.query import check_count
-from pipeline.search.results import ConceptScore, Hit, VideoInfo
+from pipeline.search.results import ConceptScore, Hit, Part, VideoInfo
 from pipeline.store.columns import THUMBNAILS, ColumnSpec
 from pipeline.store.generation import Generation
 from pipeline.store.reading import ColumnReader
@@ -57,15 +57,23 @@ class Shots:
     def _path(self, video: Video) -> str | None:
         return f"{self._source}/{video.path}" if video.path else None
 
-    def hit(self, row: int, score: float = 0.0, concepts: tuple[ConceptScore, ...] = ()) -> Hit:
+    def hit(
+        self,
+        row: int,
+        score: float = 0.0,
+        concepts: tuple[ConceptScore, ...] = (),
+        part: Part | None = None,
+    ) -> Hit:
         table = self.table
         video = table.videos[table.video_of[row]]
         start, end = (
             None if math.isnan(times[row]) else round(float(times[row]), 3)
             for times in (table.starts, table.ends)
         )
-        path = self._path(video)
-        return Hit(table.ids[row], video.id, start, end, score, path, video.title, concepts)
+        shot, path, key = table.ids[row], self._path(video), video.key
+        return Hit(
+            shot, video.id, start, end, score, path, video.title, concepts, key=key, part=part
+        )
 
     def neighbours(self, shot: str, count: int) -> list[Hit]:
         check_count("count", count, least=0)

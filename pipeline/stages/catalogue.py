@@ -12,7 +12,7 @@ from pipeline.collections.collection import Collection, SourceVideo
 from pipeline.digests import Keys, keys_of
 from pipeline.store.columns import ADOPTED_KEYS, IMPORTED_SHOTS, SPANS
 from pipeline.store.generation import sound_generation
-from pipeline.store.shot_table import ShotTable, Video
+from pipeline.store.shot_table import ShotTable, Video, content_key
 from pipeline.store.store import Store
 
 V3C_SHOT = re.compile(r"shot(\d+)_\d+")
@@ -69,6 +69,11 @@ def _as_published(store: Store, ids: Container[str]) -> Iterator[tuple[Video, Sh
             yield video, Shots(spans, [table.ids[row] for row in rows], table.keys[rows])
 
 
+def _listed(video: SourceVideo, root: Path) -> Video:
+    path = video.path.relative_to(root).as_posix()
+    return Video(video.id, path, video.title, content_key(video.sha256))
+
+
 def shot_table(store: Store, collection: Collection, with_imported: bool = True) -> ShotTable:
     """The collection's shots as far as they are known, then imported ones with no video."""
     videos: list[Video] = []
@@ -77,7 +82,7 @@ def shot_table(store: Store, collection: Collection, with_imported: bool = True)
     video_of: list[int] = []
     spans: list[Span] = []
     known = [
-        (Video(video.id, video.path.relative_to(collection.root).as_posix(), video.title), shots)
+        (_listed(video, collection.root), shots)
         for video, shots in zip(
             collection.videos, known_shots(store, collection.videos), strict=True
         )

@@ -20,6 +20,12 @@ class Video:
     id: str
     path: str | None = None  # under the source; None while its shots are only imported ids
     title: str | None = None
+    key: str | None = None  # see `content_key`; None with no file, and in generations of format 1
+
+
+def content_key(sha256: str) -> str:
+    """Names a video by its file's bytes alone, wherever it lies and however it is cut."""
+    return sha256[:16]
 
 
 def load_videos(folder: Path) -> list[Video]:
