@@ -17,7 +17,7 @@ from extractors.runtime import choose_device
 from flows.logs import logging_to_flow_run
 from flows.ray_address import check_answers, check_options
 from flows.summary import summary_markdown
-from pipeline.choices import Decoder, ShotMode
+from pipeline.choices import Decoder, Sampling, ShotMode
 from pipeline.errors import StoreBusy, VideosFailed, as_shotseek_errors
 from pipeline.index_run import IndexRun
 from pipeline.machine import Machine
@@ -127,6 +127,10 @@ def extract_v3c1(
     strict: bool = False,
     allow_removal: bool = False,
     ray: str | None = None,
+    sampling: Sampling | None = None,
+    redetect: bool = False,
+    retry_failed: bool = False,
+    workers: int | None = None,
 ) -> IndexSummary:
     """Index V3C or any other folder of videos. The parameters are `shotseek index`'s options."""
     return cast(IndexSummary, index(wait=True, **locals()))

@@ -14,7 +14,7 @@ from prefect.utilities.asyncutils import run_coro_as_sync
 from tzlocal import get_localzone_name
 
 from flows.extract import index
-from pipeline.choices import Decoder, ShotMode
+from pipeline.choices import Decoder, Sampling, ShotMode
 from pipeline.errors import InputError
 from pipeline.reports import IndexSummary
 
@@ -75,6 +75,10 @@ def reindex(
     strict: bool = False,
     allow_removal: bool = False,
     ray: str | None = None,
+    sampling: Sampling | None = None,
+    redetect: bool = False,
+    retry_failed: bool = False,
+    workers: int | None = None,
 ) -> IndexSummary | State:
     """As `extract-v3c1`, but it is skipped if another run is writing to the store."""
     parameters = dict(locals())

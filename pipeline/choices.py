@@ -9,6 +9,7 @@ Decoder = Literal["pyav", "decord"]
 Mode = Literal["fusion", "embedding", "concept"]
 Recipe = Literal["dual-encoding", "dual-task", "phrase", "unlikelihood", "pretrained"]
 Rows = Literal["frames", "shots"]
+Sampling = Literal["adaptive", "full"]
 SizeName = Literal["paper", "small"]
 ShotMode = Literal["auto", "msb", "detect", "whole"]
 

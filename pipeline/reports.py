@@ -1,7 +1,9 @@
 """What the commands report. The field names are the keys of their JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from pipeline.activity import Activity
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Status:
     default_models: list[str]
     failed: list[Problem]
     damaged: list[Problem]  # indexed as far as they could be read
+    # The run under way, or the last one if it failed.
+    indexing: Activity | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)

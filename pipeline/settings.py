@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import get_args
 
-from pipeline.choices import Decoder, ShotMode, check_choice
+from pipeline.choices import Decoder, Sampling, ShotMode, check_choice
 from pipeline.concepts.lists import read_concepts
 from pipeline.paths import PathLike, absolute
 from pipeline.profiles import PROFILES, Profile, read_profile
@@ -27,6 +27,10 @@ class IndexRequest:
     device: str = "auto"
     allow_removal: bool = False
     ray: str | None = None
+    sampling: Sampling | None = None
+    redetect: bool = False
+    retry_failed: bool = False
+    workers: int | None = None  # processes that decode; by default, as many as suit the device
 
 
 @dataclass(frozen=True)

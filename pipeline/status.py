@@ -1,5 +1,6 @@
 """What a store's latest generation holds."""
 
+from pipeline.activity import read_activity
 from pipeline.reports import Status
 from pipeline.settings import Settings
 from pipeline.store.generation import latest_generation
@@ -7,8 +8,9 @@ from pipeline.store.store import Store
 
 
 def store_status(store: Store) -> Status:
+    indexing = read_activity(store.path)
     if not (generation := latest_generation(store)):
-        return Status(0, Settings.of(store).source, 0, 0, {}, {}, [], [], [])
+        return Status(0, Settings.of(store).source, 0, 0, {}, {}, [], [], [], indexing=indexing)
     manifest = generation.manifest
     return Status(
         generation=generation.number,
@@ -20,4 +22,5 @@ def store_status(store: Store) -> Status:
         default_models=manifest.default_models,
         failed=manifest.origin.failed,
         damaged=manifest.origin.damaged,
+        indexing=indexing,
     )

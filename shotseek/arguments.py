@@ -4,7 +4,7 @@ from argparse import SUPPRESS, ArgumentParser
 from importlib.metadata import version
 from typing import get_args
 
-from pipeline.choices import Decoder, Mode, Recipe, Rows, ShotMode, SizeName
+from pipeline.choices import Decoder, Mode, Recipe, Rows, Sampling, ShotMode, SizeName
 from pipeline.evaluation.results import Measure
 from pipeline.exporting.formats import ExportFormat
 from pipeline.search.presets import PRESETS
@@ -121,11 +121,30 @@ def _indexing(parser: ArgumentParser) -> None:
     _many(parser, "--model", "DIR", "search with this trained model, or zero-shot; may be repeated")
     _many(parser, "--backbone", "NAME", "extract this backbone's features; may be repeated")
     _shots(parser)
+    parser.add_argument(
+        "--sampling",
+        choices=get_args(Sampling),
+        help="look only at frames that add something, or at two frames of every second",
+    )
     parser.add_argument("--concepts", metavar="FILE", help="the zero-shot concepts, one a line")
     parser.add_argument("--decoder", choices=get_args(Decoder), default="pyav")
     parser.add_argument("--strict", action="store_true", help="fail if any video fails")
     parser.add_argument(
         "--allow-removal", action="store_true", help="go on if over half of the videos are gone"
+    )
+    parser.add_argument(
+        "--redetect",
+        action="store_true",
+        help="find the shots of videos that an earlier release indexed again",
+    )
+    parser.add_argument(
+        "--retry-failed", action="store_true", help="try the videos that failed before again"
+    )
+    parser.add_argument(
+        "--workers",
+        type=int,
+        metavar="N",
+        help="processes that decode and run the networks (default: 1 on a CPU, up to 3 on a GPU)",
     )
     parser.add_argument("--ray", metavar="ADDRESS", help="extract on this Ray cluster, or: local")
     _machine(parser)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from pipeline.choices import Decoder, Recipe, Rows, ShotMode, SizeName
+from pipeline.choices import Decoder, Recipe, Rows, Sampling, ShotMode, SizeName
 from pipeline.errors import StoreDamaged, as_shotseek_errors
 from pipeline.paths import PathLike, absolute, listed
 from pipeline.reports import ImportSummary, IndexPlan, IndexSummary, TrainingResult
@@ -15,18 +15,22 @@ if TYPE_CHECKING:
 
 
 class IndexOptions(TypedDict, total=False):
-    """The options of `shotseek index`. The store remembers all but the last four."""
+    """The options of `shotseek index`. The store remembers those down to `weights`."""
 
     profile: PathLike | None
     models: PathLike | Sequence[PathLike]
     backbones: str | Sequence[str]
     shots: ShotMode | None
+    sampling: Sampling | None
     concepts: PathLike | None
     weights: PathLike | None
     decoder: Decoder
     device: str
     allow_removal: bool
     ray: str | None
+    redetect: bool
+    retry_failed: bool
+    workers: int | None
 
 
 def _request(source: PathLike | None, store: PathLike, options: IndexOptions) -> "IndexRequest":

@@ -1,0 +1,80 @@
+"""What a run of `index` is doing to a store, for any process to read.
+
+The run keeps it in a small file, and holds a lock that the system frees when the run dies.
+"""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pipeline.store.locks import Lock, take
+
+FILE = "activity.json"
+LOCK = "locks/activity"  # not the run's own, which a reader must never be seen to hold
+STOPPED = "The run was stopped before its end."
+
+
+@dataclass(frozen=True)
+class Activity:
+    """A run that is under way, or the last one if it did not end well."""
+
+    state: Literal["running", "failed"]
+    stage: str  # prepare, survey, extract, embed, publish or tidy
+    videos_done: int  # of those that the run has to decode
+    videos: int
+    share: float  # of the work that is done, from 0 to 1
+    seconds_left: float | None  # None while it cannot be told
+    error: str | None
+
+
+def read_activity(store_path: str | os.PathLike[str]) -> Activity | None:
+    """None when no run is under way, and the last one ended well."""
+    store = Path(store_path)
+    with ExitStack() as held:
+        try:
+            held.enter_context(Lock(store / LOCK, os.O_RDONLY, fcntl.LOCK_SH | fcntl.LOCK_NB))
+            alive = False
+        except OSError as error:
+            alive = isinstance(error, BlockingIOError)
+        try:
+            activity = Activity(**json.loads((store / FILE).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+    if activity.state == "running" and not alive:
+        return replace(activity, state="failed", seconds_left=None, error=STOPPED)
+    return activity
+
+
+class ActivityWriter:
+    def __init__(self, store: Path) -> None:
+        self._path = store / FILE
+        self._activity = Activity("running", "prepare", 0, 0, 0.0, None, None)
+
+    def update(self, **changes: Any) -> None:
+        self._activity = replace(self._activity, **changes)
+        with suppress(OSError):  # a full disk is for the run's own writes to report
+            (draft := self._path.with_suffix(".draft")).write_text(
+                json.dumps(asdict(self._activity))
+            )
+            draft.replace(self._path)
+
+
+@contextmanager
+def reporting_activity(store: Path) -> Iterator[ActivityWriter]:
+    """For the run that has the store's turn."""
+    alive = take(store / LOCK, wait=True)  # a reader has it only for a moment
+    assert alive
+    with alive:
+        (writer := ActivityWriter(store)).update()
+        try:
+            yield writer
+        except BaseException as error:
+            said = str(error) if isinstance(error, Exception) else ""
+            writer.update(state="failed", seconds_left=None, error=said or STOPPED)
+            raise
+        (store / FILE).unlink(missing_ok=True)
