@@ -43,7 +43,7 @@ from shotseek.evaluating import evaluate
 from shotseek.listing import concept_bank
 from shotseek.opened import OpenStore, open
 from shotseek.operating import doctor, gc, verify
-from shotseek.serving import serve
+from shotseek.serving import index_and_serve, serve
 
 __all__ = [
     "Cleanup",
@@ -82,6 +82,7 @@ __all__ = [
     "gc",
     "import_features",
     "index",
+    "index_and_serve",
     "open",
     "plan",
     "serve",

@@ -32,7 +32,12 @@ def build_parser() -> ArgumentParser:
 
     index = command("index", "Bring a store up to date with a folder of videos.")
     _indexing(index)
-    index.add_argument("--dry-run", action="store_true", help="only say the work, time and disk")
+    how = index.add_mutually_exclusive_group()
+    how.add_argument("--dry-run", action="store_true", help="only say the work, time and disk")
+    how.add_argument(
+        "--serve", action="store_true", help="serve the search page meanwhile, and until Ctrl-C"
+    )
+    _address(index)
     _json(index)
 
     search = command("search", "Find the shots that fit a sentence.")
@@ -45,10 +50,7 @@ def build_parser() -> ArgumentParser:
 
     serve = command("serve", "Serve the search page and the HTTP API.")
     _store(serve)
-    serve.add_argument(
-        "--host", default=HOST, help=f"default: {HOST}; beyond loopback, set SHOTSEEK_TOKEN"
-    )
-    _port(serve)
+    _address(serve)
     _machine(serve)
 
     _running(command("run", "Answer a file of topics with a TREC run or NIST's XML."))
@@ -83,6 +85,13 @@ def _store(parser: ArgumentParser) -> None:
 
 def _port(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=PORT, metavar="N", help=f"default: {PORT}")
+
+
+def _address(parser: ArgumentParser) -> None:
+    # A flag that is not given is not passed on, so the defaults have one home.
+    group = parser.add_argument_group("serving", argument_default=SUPPRESS)
+    group.add_argument("--host", help=f"default: {HOST}; beyond loopback, set SHOTSEEK_TOKEN")
+    group.add_argument("--port", type=int, metavar="N", help=f"default: {PORT}")
 
 
 def _json(parser: ArgumentParser) -> None:

@@ -42,10 +42,13 @@ def _request(source: PathLike | None, store: PathLike, options: IndexOptions) ->
     return IndexRequest(**texts)  # type: ignore[arg-type]
 
 
-def _checked(request: "IndexRequest") -> "IndexRequest":
+def checked_request(
+    source: PathLike | None, store: PathLike, options: IndexOptions
+) -> "IndexRequest":
     """A mistake is reported at once, before Prefect takes its seconds to start."""
     from pipeline.stages.prepare import prepare
 
+    request = _request(source, store, options)
     with suppress(StoreDamaged):  # the run repairs that first
         prepare(request)
     return request
@@ -64,7 +67,7 @@ def index(
     Unreadable videos are listed in the summary; with `strict` they raise `VideosFailed`, once
     the rest is published.
     """
-    request = _checked(_request(source, store, options))
+    request = checked_request(source, store, options)
     from flows.running import run_now
 
     return run_now(request, strict)
@@ -88,7 +91,7 @@ def deploy(
     **options: Unpack[IndexOptions],
 ) -> None:
     """Serve the deployments on your Prefect server until stopped, re-indexing as `cron` says."""
-    request = _checked(_request(source, store, options))
+    request = checked_request(source, store, options)
     from flows.running import serve_deployments
 
     serve_deployments(request, strict, cron)

@@ -28,7 +28,11 @@ def _show(as_json: bool, result: Any, lines: Callable[[Any], Iterable[str]]) -> 
         print(printing.harmless(line))
 
 
-def _index(show: Show, dry_run: bool, strict: bool, **options: Any) -> None:
+def _index(show: Show, dry_run: bool, serve: bool, strict: bool, **options: Any) -> None:
+    if serve:
+        return _index_and_serve(show, strict=strict, **options)
+    if options.keys() & {"host", "port"}:
+        raise shotseek.InputError("--host and --port are for a run with --serve.")
     if dry_run:
         return show(shotseek.plan(**options), printing.plan_lines)
     try:
@@ -36,6 +40,14 @@ def _index(show: Show, dry_run: bool, strict: bool, **options: Any) -> None:
     except shotseek.VideosFailed as error:
         show(error.summary, printing.summary_lines)
         raise
+
+
+def _index_and_serve(show: Show, **options: Any) -> None:
+    def report(summary: shotseek.IndexSummary) -> None:
+        show(summary, printing.summary_lines)
+        sys.stdout.flush()  # the command goes on, and a pipe's reader is waiting
+
+    shotseek.index_and_serve(on_indexed=report, **options)
 
 
 def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shotseek.Results:

@@ -37,7 +37,7 @@ def create_app(latest: Latest, token: Token | None) -> FastAPI:
 
     @app.get(HEALTH)
     async def health() -> dict[str, Literal["ok"]]:
-        """The models are loaded. It needs no token."""
+        """The server is up. It needs no token."""
         return {"status": "ok"}
 
     @api.post("/session", status_code=204)

@@ -1,32 +1,72 @@
-"""Keep a store's latest generation open and ready to search."""
+"""Keep a store's latest generation open and ready to search, or say why there is none."""
 
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
 
-from pipeline.errors import NotFoundError, ShotseekError
+from pipeline.activity import Activity, read_activity
+from pipeline.errors import NotFoundError, ShotseekError, StoreError, as_shotseek_errors
 from pipeline.progress import log
+from pipeline.reports import Status
+from pipeline.status import store_status
+from pipeline.store.log import Log
+from pipeline.store.store import Store
 from shotseek.opened import OpenStore
 from shotseek.web import kept
+from shotseek.web.advice import LOADING, Advice, advice_for
 
 LOOK_SECONDS = 1.0
 RETRY_SECONDS = 30.0  # a try may load a model
+EMPTY = Status(0, None, 0, 0, {}, {}, [], [], [])
 
 
 class Latest:
     """A new generation is loaded aside, so no request waits for it, and each sees only one."""
 
-    def __init__(self, open_store: Callable[[], OpenStore]) -> None:
-        self._open_store = open_store
-        self._current = self._ready()
+    def __init__(self, path: Path, open_store: Callable[[Path], OpenStore]) -> None:
+        self._path, self._open_store = path, open_store
+        self._current: OpenStore | None = None
         self._lock = threading.Lock()
-        self._users = Counter([self._current])  # being the current one counts as a use
+        self._users: Counter[OpenStore] = Counter()  # being the current one counts as a use
+        # Until there is a current one: what the store held, after how many commits, and
+        # what keeps a generation with a model out of service.
+        self._unready, self._commits = EMPTY, -1
+        self._hindrance: Advice | None = None
+        # This process's own run, before the store tells of it or if it failed.
+        self.own_run: Activity | None = None
+
+    @property
+    def generation(self) -> int:
+        """The one in service, or 0."""
+        with suppress(StoreError), self.using() as store:
+            return store.generation
+        return 0
+
+    def activity(self) -> Activity | None:
+        recorded = read_activity(self._path)
+        if recorded and recorded.state == "running":
+            self.own_run = None
+        return self.own_run or recorded
+
+    def status(self) -> Status:
+        status = self._unready
+        with suppress(StoreError), self.using() as store:
+            status = kept.status(store)
+        return replace(status, indexing=self.activity())
+
+    def advice(self) -> Advice:
+        """For as long as nothing is in service."""
+        status = replace(self._unready, indexing=self.activity())
+        return self._hindrance or advice_for(self._path, status)
 
     def _ready(self) -> OpenStore:
-        store = self._open_store()
+        store = self._open_store(self._path)
         try:
-            for hit in store.search("a person", k=1):  # loads the models, or says why there is none
+            # Loads the models. The one in service shares its text tower, which stays loaded.
+            for hit in store.search("a person", k=1):
                 store.neighbours(hit.shot)
                 with suppress(NotFoundError):
                     store.thumbnail(hit.shot)
@@ -36,7 +76,9 @@ class Latest:
             raise
         return store
 
-    def _release(self, store: OpenStore) -> None:
+    def _release(self, store: OpenStore | None) -> None:
+        if store is None:
+            return
         with self._lock:
             self._users[store] -= 1
             if not self._users[store]:
@@ -46,30 +88,52 @@ class Latest:
     @contextmanager
     def using(self) -> Iterator[OpenStore]:
         with self._lock:
-            store = self._current
-            self._users[store] += 1
+            if store := self._current:
+                self._users[store] += 1
+        if not store:
+            raise StoreError(str(self.advice()))
         try:
             yield store
         finally:
             self._release(store)
 
-    def _take_up(self) -> None:
-        new = self._ready()
+    def _serve(self, new: OpenStore | None) -> None:
         with self._lock:
             old, self._current = self._current, new
-            self._users[new] += 1
+            if new:
+                self._users[new] += 1
         self._release(old)
-        log.info("Now serving generation %d.", new.generation)
+
+    def _has_model(self) -> bool:
+        if not Store.exists(self._path):
+            Store.check_creatable(self._path)  # or it would never become a store
+            self._unready, self._commits = EMPTY, -1
+        elif (commits := Log(self._path).last_number()) != self._commits:
+            if (status := store_status(Store(self._path))).models:
+                return True
+            self._unready, self._commits = status, commits
+        return False
+
+    @as_shotseek_errors()
+    def look(self) -> bool:
+        """Take up the store's latest generation, if that is new and can be searched."""
+        is_new = not self._current.is_latest() if self._current else self._has_model()
+        self._hindrance = LOADING if is_new else None
+        if is_new:
+            self._serve(self._ready())
+        return is_new
 
     def _follow(self, stop: threading.Event) -> None:
         while not stop.wait(LOOK_SECONDS):
+            self.activity()  # a later run puts an end to our own failure, seen by a page or not
             try:
-                if not self._current.is_latest():
-                    self._take_up()
+                if self.look():
+                    log.info("Now serving generation %d.", self.generation)
             except Exception as error:  # whatever it is, the next generation may be sound
-                unexpected = not isinstance(error, ShotseekError)
-                number = self._current.generation
-                log.warning("Still serving generation %d: %s", number, error, exc_info=unexpected)
+                self._hindrance = Advice(str(error))
+                number = self.generation
+                so = f"Still serving generation {number}" if number else "Nothing can be searched"
+                log.warning("%s: %s", so, error, exc_info=not isinstance(error, ShotseekError))
                 stop.wait(RETRY_SECONDS)
 
     @contextmanager
@@ -81,4 +145,4 @@ class Latest:
         finally:
             stop.set()
             follower.join()
-            self._release(self._current)
+            self._serve(None)

@@ -8,13 +8,21 @@ from fastapi import Depends, Query, Request
 from starlette.requests import ClientDisconnect
 
 from shotseek.opened import OpenStore
+from shotseek.web.latest import Latest
 
 # How many run at once. The rest wait without a thread, so thumbnails and videos go on flowing.
 TURNS = {"searching": 4, "listing": 1, "previewing": 2, "exporting": 2, "cutting": 2}
 
 
-async def _store(request: Request) -> AsyncIterator[OpenStore]:
-    with request.app.state.latest.using() as store:
+async def _latest(request: Request) -> Latest:
+    return request.app.state.latest
+
+
+Served = Annotated[Latest, Depends(_latest)]  # for routes that answer with nothing in service
+
+
+async def _store(latest: Served) -> AsyncIterator[OpenStore]:
+    with latest.using() as store:
         yield store
 
 

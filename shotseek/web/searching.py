@@ -1,18 +1,21 @@
 """The routes that search, and those that say what there is to search."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
+from pipeline.activity import Activity
 from pipeline.choices import Mode
 from pipeline.reports import Status
 from pipeline.search.results import Concepts, ModelInfo, Results, VideoInfo
 from shotseek.opened import OpenStore
 from shotseek.web import kept
+from shotseek.web.advice import Advice
 from shotseek.web.answers import answer
-from shotseek.web.needs import Store, in_turn
+from shotseek.web.needs import Served, Store, in_turn
 
 MOST_HITS = 1000
 MOST_OFFSET = 100_000
@@ -114,6 +117,20 @@ def models(store: Store) -> Response:
 
 
 @router.get("/status", response_model=Status)
-def status(store: Store) -> Response:
+def status(latest: Served) -> Response:
     """The same JSON as `shotseek status --json`, of the generation in service."""
-    return answer(kept.status(store))
+    return answer(latest.status())
+
+
+@dataclass(frozen=True)
+class State:
+    generation: int  # the one in service, or 0 while nothing can be searched
+    advice: Advice | None  # why nothing can
+    indexing: Activity | None
+
+
+@router.get("/state", response_model=State)
+def state(latest: Served) -> Response:
+    """What changes while the server runs. It is small, so it may be asked for every second."""
+    generation = latest.generation
+    return answer(State(generation, None if generation else latest.advice(), latest.activity()))

@@ -3,13 +3,13 @@
 import asyncio
 import errno
 import socket
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import uvicorn
 
 from pipeline.errors import InputError
-from shotseek.opened import OpenStore
 from shotseek.web.app import create_app
 from shotseek.web.guard import Guard, Token, is_loopback
 from shotseek.web.latest import Latest
@@ -61,22 +61,34 @@ class Server:
             server_header=False,
         )
         self._listener, self._uvicorn = listener, _Uvicorn(config)
+        self.latest, self._ended = latest, threading.Event()
 
     def run(self) -> None:
-        with suppress(KeyboardInterrupt):  # the usual way to stop it
-            self._uvicorn.run([self._listener])
+        try:
+            with suppress(KeyboardInterrupt):  # the usual way to stop it
+                self._uvicorn.run([self._listener])
+        finally:
+            self._ended.set()
 
-    def stop(self) -> None:
-        self._uvicorn.should_exit = True
+    @contextmanager
+    def in_background(self) -> Iterator[None]:
+        """Ctrl-C is then the caller's to take."""
+        (thread := threading.Thread(target=self.run)).start()
+        try:
+            yield
+        finally:
+            self._uvicorn.should_exit = True
+            thread.join()
+
+    def wait(self) -> None:
+        """Until Ctrl-C, while it runs in the background."""
+        with suppress(KeyboardInterrupt):
+            self._ended.wait()
 
 
 @contextmanager
-def ready_server(
-    open_store: Callable[[], OpenStore], host: str, port: int, token: str | None
-) -> Iterator[Server]:
+def listening(latest: Latest, host: str, port: int, token: str | None) -> Iterator[Server]:
     """The address is tried first, since loading the models takes a while."""
     checked = Token(token) if token else None
     with _listen(host, port, checked) as listener:
-        latest = Latest(open_store)
-        with latest.following():
-            yield Server(latest, listener, checked)
+        yield Server(latest, listener, checked)

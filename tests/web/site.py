@@ -1,10 +1,10 @@
 """A small archive, and a real server of it on loopback."""
 
-import threading
 from contextlib import contextmanager
 
 import shotseek
-from shotseek.web.server import ready_server
+from shotseek.web.latest import Latest
+from shotseek.web.server import listening
 from tests.support.videos import write_video
 
 HOSTILE = 'odd/=<img src=x onerror=alert(1)> #1 100%25 "é😀"&a=$(b)\''
@@ -31,11 +31,7 @@ def write_videos(folder):
 
 @contextmanager
 def serving(store, token=None):
-    with ready_server(lambda: shotseek.open(store), "127.0.0.1", 0, token) as server:
-        thread = threading.Thread(target=server.run)
-        thread.start()
-        try:
+    with listening(latest := Latest(store, shotseek.open), "127.0.0.1", 0, token) as server:
+        latest.look()
+        with latest.following(), server.in_background():
             yield server.url
-        finally:
-            server.stop()
-            thread.join()

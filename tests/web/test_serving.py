@@ -62,9 +62,7 @@ def test_it_says_why_it_cannot_start(cli, sample, monkeypatch):
         port = taken.getsockname()[1]
         assert f"Port {port} is in use" in refusal("store", "--port", port)
     assert "from 0 to 65535" in refusal("store", "--port", 70000)
-    assert "is not a shotseek store" in refusal("videos")
-    Store.open_or_create(sample / "new")
-    assert "nothing published yet" in refusal("new")
+    assert "a shotseek store" in refusal("videos")
     for host in ("0.0.0.0", "::", ""):
         assert "needs a token" in refusal("new", "--host", host)
     monkeypatch.setenv("SHOTSEEK_TOKEN", "short")
@@ -122,7 +120,8 @@ def test_a_generation_that_cannot_be_opened_leaves_the_last_in_service(sample, m
     store, warnings = sample / "store", []
     monkeypatch.setattr(latest.log, "warning", lambda *said, **_: warnings.append(said))
     monkeypatch.setattr(latest, "RETRY_SECONDS", 0.05)
-    followed = latest.Latest(lambda: shotseek.open(store))
+    followed = latest.Latest(store, shotseek.open)
+    followed.look()
 
     def served():
         with followed.using() as opened:
