@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from pipeline.errors import InputError
@@ -12,9 +14,25 @@ _SURROGATE = re.compile(r"[\udc80-\udcff]")
 _EMPTY_ROW = re.compile(r'(?:[\s,;]|"")*')
 
 
-def read_text(path: Path) -> str:
+_pipes: ContextVar[dict[Path, str]] = ContextVar("pipes")
+
+
+@contextmanager
+def keeping_pipes() -> Iterator[None]:
+    """For a command that may read a file twice: `read_text` gives a pipe's text again."""
+    token = _pipes.set({})
     try:
-        return path.read_text(encoding="utf-8-sig")
+        yield
+    finally:
+        _pipes.reset(token)
+
+
+def read_text(path: Path) -> str:
+    kept = _pipes.get({})
+    if path in kept:
+        return kept[path]
+    try:
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
@@ -22,6 +40,9 @@ def read_text(path: Path) -> str:
         ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if not path.is_file():
+        kept[path] = text
+    return text
 
 
 def numbered_lines(path: Path, keep_indent: bool = False) -> Iterator[tuple[int, str]]:

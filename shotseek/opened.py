@@ -54,6 +54,7 @@ class XmlOptions(TypedDict, total=False):
     pid: str
     priority: int
     desc: str
+    year: int
 
 
 def _check_run(format: RunFormat, k: int, tag: str) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pipeline.concepts.words import words
 from pipeline.errors import InputError
-from pipeline.text_files import numbered_lines
+from pipeline.text_files import numbered, read_text
 
 EVERYDAY = Path(__file__).with_name("everyday.txt")
 MOST_CONCEPTS = 100_000
@@ -13,7 +13,7 @@ MOST_CONCEPTS = 100_000
 def read_concepts(path: Path = EVERYDAY) -> list[str]:
     """One concept a line; `#` starts a comment line."""
     names = []
-    for number, line in numbered_lines(path):
+    for number, line in numbered(read_text(path).split("\n"), path):
         if line.lstrip('"').startswith(("#", "sep=")):  # Excel may write its separator first
             continue
         name = " ".join(line.strip(',;"').lower().split())  # as a spreadsheet saves one column

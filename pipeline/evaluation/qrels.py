@@ -7,6 +7,7 @@ from pipeline.errors import InputError
 from pipeline.evaluation.rows import Row, read_rows
 from pipeline.evaluation.runs import RUN_COLUMNS, is_xml
 from pipeline.search.trec import run_field
+from pipeline.text_files import read_text
 
 PLAIN_COLUMNS, SAMPLED_COLUMNS = 4, 5
 _FORMS = "`topic 0 shot stratum judgment` or `topic 0 shot judgment`"
@@ -24,11 +25,11 @@ Pool = dict[str, Judgment]  # by shot
 
 def read_qrels(path: Path) -> dict[str, Pool]:
     """Pools by topic."""
-    if is_xml(path):
+    if is_xml(text := read_text(path)):
         raise InputError(f"{path} is XML, like a run and unlike qrels; {_ORDER}.")
     pools: dict[str, Pool] = {}
     first = None
-    for row in read_rows(path, (PLAIN_COLUMNS, SAMPLED_COLUMNS)):
+    for row in read_rows(path, text, (PLAIN_COLUMNS, SAMPLED_COLUMNS)):
         first = first or row
         _check_width(row, first)
         topic, shot, judgment = row.topic, run_field(row.cells[2]), _judgment(row)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.errors import InputError
-from pipeline.text_files import numbered_lines
+from pipeline.text_files import numbered
 
 # Only what follows the topic tells the separator, since a shot id may hold a comma.
 _SEPARATOR = re.compile(r"[^\s,;|]+\s*([,;|])")
@@ -61,11 +61,11 @@ class Row:
         return int(value)
 
 
-def read_rows(path: Path, widths: Collection[int]) -> Iterator[Row]:
+def read_rows(path: Path, text: str, widths: Collection[int]) -> Iterator[Row]:
     """Without comments, and without the title and header above the first row."""
     headings: list[list[str]] = []
     started = False
-    for number, line in numbered_lines(path):
+    for number, line in numbered(text.split("\n"), path):
         try:
             cells = _cells(line, widths)
         except csv.Error as error:

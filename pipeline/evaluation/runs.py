@@ -12,13 +12,14 @@ RUN_COLUMNS = 6
 _FORM = "`topic 0 shot rank score tag`"
 
 
-def is_xml(path: Path) -> bool:
-    return read_text(path).lstrip().startswith("<")
+def is_xml(text: str) -> bool:
+    return text.lstrip().startswith("<")
 
 
 def read_run(path: Path) -> dict[str, list[str]]:
     """Each topic's shots, best first, down to the cut."""
-    scores = read_xml_scores(path) if is_xml(path) else _read_trec_scores(path)
+    text = read_text(path)
+    scores = read_xml_scores(path, text) if is_xml(text) else _read_trec_scores(path, text)
     return {topic: _ranked(by_shot) for topic, by_shot in scores.items()}
 
 
@@ -27,9 +28,9 @@ def _ranked(scores: dict[str, float]) -> list[str]:
     return sorted(scores, key=lambda shot: (scores[shot], shot), reverse=True)[:RUN_LENGTH]
 
 
-def _read_trec_scores(path: Path) -> dict[str, dict[str, float]]:
+def _read_trec_scores(path: Path, text: str) -> dict[str, dict[str, float]]:
     scores: dict[str, dict[str, float]] = {}
-    for row in read_rows(path, (RUN_COLUMNS,)):
+    for row in read_rows(path, text, (RUN_COLUMNS,)):
         if (width := len(row.cells)) != RUN_COLUMNS:
             swapped = not scores and width in (4, 5)
             hint = "; if these are qrels, QRELS comes first, then RUN" if swapped else ""

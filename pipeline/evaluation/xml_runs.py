@@ -6,18 +6,17 @@ from xml.parsers import expat
 from pipeline.errors import InputError
 from pipeline.search.submission import ITEM, RUN, TOPIC
 from pipeline.search.trec import run_field
-from pipeline.text_files import read_text
 
 
-def read_xml_scores(path: Path) -> dict[str, dict[str, float]]:
+def read_xml_scores(path: Path, text: str) -> dict[str, dict[str, float]]:
     """Scores by topic and shot. The XML has none, so a shot's is minus its `seqNum`."""
-    return _Reader(path).read()
+    return _Reader(path, text).read()
 
 
 class _Reader:
     """Expat itself, because it gives line numbers and never fetches the DTD that a file names."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str) -> None:
         self._path = path
         self._scores: dict[str, dict[str, float]] = {}
         self._runs = 0
@@ -27,7 +26,6 @@ class _Reader:
         self._parser.StartElementHandler = self._start
         self._parser.EndElementHandler = self._end
         self._parser.EntityDeclHandler = self._refuse_entity
-        text = read_text(path)
         self._text = text.lstrip()  # XML allows no empty line above its declaration
         self._lines_above = text.count("\n") - self._text.count("\n")
 

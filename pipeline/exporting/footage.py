@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import av
@@ -17,6 +17,8 @@ from extractors.errors import DecodeError
 from extractors.frames import Frame, Span
 from pipeline.errors import InputError
 from pipeline.exporting.planes import PlaneReader, PlaneRenderer, is_bt601
+from pipeline.exporting.timecodes import frame_number
+from pipeline.progress import log
 
 # In other formats seeking can give wrong frames with no error, so they are read from the start.
 INDEXED_FORMATS = (MP4, "matroska,webm")
@@ -81,6 +83,18 @@ class Footage:
     def close(self) -> None:
         if self._player:
             self._player.close()
+
+    @cached_property
+    def first_frame(self) -> int:
+        """The number that the file's timecode gives its first frame."""
+        if not self.timecode:
+            return 0
+        if (number := frame_number(self.timecode, self.rate)) is None:
+            log.warning(
+                "%s has the timecode %r, which does not fit %.5g frames a second; 0 is used.",
+                *(self.path, self.timecode, self.rate),
+            )
+        return number or 0
 
     def frame_count(self, span: Span) -> int:
         return max(1, round((span.end - span.start) * self.rate))

@@ -1,7 +1,6 @@
 """Shots end to end on an OpenTimelineIO timeline, which refers to the original files."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import opentimelineio as otio
@@ -36,12 +35,10 @@ def timeline_bytes(sources: Sources, hits: Sequence[Hit], name: str) -> bytes:
 def _clip(hit: Hit, footage: Footage, span: Span, seconds: float) -> otio.schema.Clip:
     """Editors find a frame by the file's own timecode, so the ranges start from that."""
     rate = float(footage.rate)
-    first = RationalTime(0, rate)
-    with suppress(ValueError):  # one that does not fit the rate
-        first = otio.opentime.from_timecode(footage.timecode or "00:00:00:00", rate)
+    first = RationalTime(footage.first_frame, rate)
     start, count = round(span.start * rate), footage.frame_count(span)
     whole = TimeRange(first, RationalTime(max(round(seconds * rate), start + count), rate))
-    media = otio.schema.ExternalReference(footage.path.as_uri(), whole)
+    media = otio.schema.ExternalReference(_address(footage.path), whole)
     media.name = _text(footage.path.name)
     return otio.schema.Clip(
         media.name,  # some editors relink by it
@@ -49,6 +46,11 @@ def _clip(hit: Hit, footage: Footage, span: Span, seconds: float) -> otio.schema
         TimeRange(first + RationalTime(start, rate), RationalTime(count, rate)),
         {"shotseek": {"shot": _text(hit.shot), "video": _text(hit.video), "score": hit.score}},
     )
+
+
+def _address(path: Path) -> str:
+    """DaVinci Resolve refuses a file:// URL, but only that can hold a name that is not text."""
+    return str(path) if _text(str(path)) == str(path) else path.as_uri()
 
 
 def _text(name: str) -> str:

@@ -1,7 +1,8 @@
 """A run as the XML that NIST takes."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 from urllib.parse import quote
@@ -15,6 +16,9 @@ ROOT = "videoAdhocSearchResults"
 RUN = "videoAdhocSearchRunResult"
 TOPIC = "videoAdhocSearchTopicResult"
 ITEM = "item"
+DTD = "https://www-nlpir.nist.gov/projects/tv{year}/dtds/videoAdhocSearchResults.dtd"
+# What that DTD allows. Earlier campaigns had the training types B and C too.
+TRAINING_TYPES, LAST_PRIORITY = ("A", "D", "E", "F"), 15
 
 TrainingType = Literal["A", "B", "C", "D", "E", "F"]
 RunClass = Literal["F", "M"]  # fully automatic, manually assisted
@@ -34,6 +38,7 @@ class RunAttributes:
     novelty: Novelty = "C"
     priority: int = 1
     desc: str = "Searched with shotseek"
+    year: int = 2024  # of the campaign, whose DTD the file names
 
     def __post_init__(self) -> None:
         check_choice("training type", self.training_type, get_args(TrainingType))
@@ -42,11 +47,18 @@ class RunAttributes:
         check_choice("novelty", self.novelty, get_args(Novelty))
         if not isinstance(self.priority, int) or self.priority < 1:
             raise InputError(f"priority should be a whole number from 1, not {self.priority!r}.")
+        if not isinstance(self.year, int) or not 2016 <= self.year <= 2099:
+            raise InputError(f"year should be a campaign's, from 2016, not {self.year!r}.")
         if not self.pid.strip():
             raise InputError("A run's pid cannot be empty.")
 
 
 def submission_xml(answers: Iterable[Answer], attributes: RunAttributes) -> str:
+    from pipeline.progress import log
+
+    answers = list(answers)
+    for reason in _objections(answers, attributes):
+        log.warning("NIST's checker will refuse this run: %s.", reason)
     root = ElementTree.Element(ROOT)
     run = ElementTree.SubElement(
         root,
@@ -62,15 +74,26 @@ def submission_xml(answers: Iterable[Answer], attributes: RunAttributes) -> str:
         },
     )
     for answer in answers:
-        topic = ElementTree.SubElement(
-            run, TOPIC, tNum=_topic_number(answer.topic), elapsedTime=f"{answer.seconds:.4f}"
-        )
+        number, seconds = _topic_number(answer.topic), math.ceil(answer.seconds)
+        topic = ElementTree.SubElement(run, TOPIC, tNum=number, elapsedTime=str(seconds))
         for rank, hit in enumerate(answer.hits, start=1):
             ElementTree.SubElement(topic, ITEM, seqNum=str(rank), shotId=_shot_id(hit.shot))
     ElementTree.indent(root)
     # Other letters become character references, so the declaration holds in any locale.
     body = ElementTree.tostring(root, encoding="us-ascii").decode()
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
+    doctype = f'<!DOCTYPE {ROOT} SYSTEM "{DTD.format(year=attributes.year)}">'
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}\n{body}\n'
+
+
+def _objections(answers: list[Answer], attributes: RunAttributes) -> Iterator[str]:
+    """Such a run is written all the same, since other evaluators take it."""
+    if attributes.training_type not in TRAINING_TYPES:
+        allowed = ", ".join(TRAINING_TYPES)
+        yield f"its training type is {attributes.training_type}, not one of {allowed}"
+    if attributes.priority > LAST_PRIORITY:
+        yield f"its priority is above {LAST_PRIORITY}"
+    if odd := [answer.topic for answer in answers if not answer.topic.isdecimal()]:
+        yield f"the topic {odd[0]} is not a number"
 
 
 def _topic_number(topic: str) -> str:

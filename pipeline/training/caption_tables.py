@@ -1,6 +1,7 @@
 """Captions under a header that names their columns, as in MSR-VTT's 1k-A CSV."""
 
 import csv
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,11 @@ from pipeline.training.caption_fields import (
 )
 
 SEPARATORS = "\t;,|"
+# MSVD's official table cuts several clips from a video, and describes them in many languages.
+MSVD_COLUMNS = {"videoid", "start", "end", "language"}
+ENGLISH = ("english", "en", "eng")
+
+_WHOLE_NUMBER = re.compile(r"(\d+)([.,]0+)?")  # pandas saves 5 as 5.0
 
 
 class Header(NamedTuple):
@@ -70,7 +76,7 @@ def _is_unusable_header(line: str) -> bool:
 
 def table_captions(path: Path, lines: list[tuple[int, str]], header: Header) -> list[Caption]:
     width = len(header.names)
-    captions = []
+    captions, foreign = [], 0
     for number, line, cells in _rows(path, lines[header.at + 1 :], header):
         named = cells[header.clip_column : header.clip_column + 1]
         if not any(cells) or (_names(named)[:1] == [header.names[header.clip_column]]):
@@ -85,12 +91,34 @@ def table_captions(path: Path, lines: list[tuple[int, str]], header: Header) -> 
                 f"{path}, line {number}: the header has {width} columns, but this row has "
                 f"{len(cells)}. A sentence with {header.separator!r} in it needs quotes."
             )
+        fields = dict(zip(header.names, cells, strict=False))
+        if not _is_english(fields.get("language", "")):
+            foreign += 1
+            continue
         if not (clip := clip_id(cells[header.clip_column])):
             raise InputError(
                 f"{path}, line {number}: expected a clip id, not {cells[header.clip_column]!r}."
             )
+        if MSVD_COLUMNS.issubset(header.names):
+            clip = _msvd_clip(clip, fields, f"{path}, line {number}")
         captions.append(Caption(clip, cells[header.sentence_column]))
+    if foreign and not captions:
+        raise InputError(f"{path} holds no captions whose language is English.")
+    if foreign:
+        log.info("%s: left out %d captions whose language is not English.", path, foreign)
     return captions
+
+
+def _is_english(language: str) -> bool:
+    """Also as a tag, such as en-GB, and where none is given."""
+    return re.split(r"\W|_", language.lower())[0] in ("", *ENGLISH)
+
+
+def _msvd_clip(video: str, fields: dict[str, str], where: str) -> str:
+    start, end = (_WHOLE_NUMBER.fullmatch(fields.get(name, "")) for name in ("start", "end"))
+    if not (start and end):
+        raise InputError(f"{where}: Start and End should be whole seconds, which name the clip.")
+    return f"{video}_{start[1]}_{end[1]}"
 
 
 def _rows(

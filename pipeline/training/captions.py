@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pipeline.errors import InputError
 from pipeline.progress import log
-from pipeline.text_files import numbered_lines, read_text
+from pipeline.text_files import numbered, read_text
 from pipeline.training.caption_fields import Caption
 from pipeline.training.caption_json import Split, json_captions
 from pipeline.training.caption_lines import line_captions
@@ -17,9 +17,10 @@ _WORD = re.compile(r"\w")
 
 def read_captions(path: Path, split: Split | None = None) -> list[Caption]:
     """`split` chooses among the clips of MSR-VTT's JSON. Other formats have no splits."""
-    lines = list(numbered_lines(path, keep_indent=True))  # a leading tab is an empty cell
+    text = read_text(path)
+    lines = list(numbered(text.split("\n"), path, keep_indent=True))  # a leading tab is a cell
     if any(_JSON_START.match(line) for _, line in lines[:2]):  # below a comment, it is bad JSON
-        captions = json_captions(path, read_text(path), split)
+        captions = json_captions(path, text, split)
     elif header := find_header(path, lines):
         captions = table_captions(path, lines, header)
     else:

@@ -3,6 +3,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from lxml import etree
 
 import shotseek
 from pipeline.search.submission import RunAttributes, submission_xml
@@ -39,12 +40,37 @@ def test_xml_has_nists_shape_and_the_trec_runs_order(run):
         "priority": "1",
         "desc": "Searched with shotseek",
     }
-    assert 0 < sum(float(topic.get("elapsedTime")) for topic in result) < seconds
+    assert all(0 < int(topic.get("elapsedTime")) < seconds + 1 for topic in result)
     assert [
         ["1" + topic.get("tNum"), "0", item.get("shotId"), item.get("seqNum")]
         for topic in result.findall("videoAdhocSearchTopicResult")
         for item in topic.findall("item")
     ] == [line.split()[:4] for line in run().splitlines()]
+
+
+def test_xml_is_valid_by_nists_dtd(run, sample_data):
+    dtd = etree.DTD(str(sample_data / "trecvid/videoAdhocSearchRunResult.dtd"))
+    [result] = etree.fromstring(run("--format", "xml", "--priority", "15").encode())
+    dtd.assertValid(result)
+    [result] = etree.fromstring(run("--format", "xml", "--training-type", "B").encode())
+    assert not dtd.validate(result)
+
+
+@pytest.mark.parametrize(("given", "year"), [({}, 2024), ({"year": 2026}, 2026)])
+def test_xml_names_the_campaigns_dtd(given, year):
+    assert submission_xml([], RunAttributes("us", **given)).splitlines()[1] == (
+        '<!DOCTYPE videoAdhocSearchResults SYSTEM "https://www-nlpir.nist.gov/projects/'
+        f'tv{year}/dtds/videoAdhocSearchResults.dtd">'
+    )
+
+
+def test_what_nist_would_refuse_is_written_with_a_warning(capsys):
+    submission_xml([Answer("661", [], 1)], RunAttributes("us"))
+    assert not capsys.readouterr().err
+    text = submission_xml([Answer("q1", [], 1)], RunAttributes("us", "C", priority=16))
+    assert 'trType="C"' in text
+    said = capsys.readouterr().err
+    assert all(each in said for each in ("type is C", "above 15", "q1 is not a number"))
 
 
 def test_flags_set_the_attributes(run):
@@ -75,7 +101,7 @@ def test_no_text_breaks_the_xml():
     text = submission_xml([Answer("7", [hit], 0.25)], attributes)
     [result] = ElementTree.fromstring(text.encode("ascii"))
     assert (result.get("pid"), result.get("desc")) == ("R&D", '"猫" <   >\n')
-    assert result[0].attrib == {"tNum": "7", "elapsedTime": "0.2500"}
+    assert result[0].attrib == {"tNum": "7", "elapsedTime": "1"}
     assert result[0][0].get("shotId") == 'a%20<b>%20&%20"é"%01%FF_1'
 
 
@@ -87,6 +113,7 @@ def test_no_text_breaks_the_xml():
         ({"tag": ""}, "tag cannot be empty"),
         ({"pid": " "}, "pid cannot be empty"),
         ({"priority": 0}, "priority should be a whole number from 1"),
+        ({"year": 24}, "year should be a campaign's"),
         ({"novelty": "X"}, "choose from C, N"),
         ({"manual": "topics", "run_class": "F"}, "of class M, not F"),
         ({"manual": "manual"}, "manual, line 3: the topics file has no topic 663"),

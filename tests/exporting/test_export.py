@@ -5,7 +5,6 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 import opentimelineio as otio
@@ -168,7 +167,7 @@ def test_a_timeline_counts_frames_at_each_files_rate_from_its_timecode(opened, s
     whole = picture[0].available_range()
     assert (whole.start_time.value, whole.duration.value) == (hour, 75)
     url = picture[1].media_reference.target_url
-    assert unquote(url) == f"file://{store.parent}/in/{FORMULA}.avi"
+    assert url == f"{store.parent}/in/{FORMULA}.avi"
     assert [each.schema_name() for each in sound] == ["Clip", "Gap", "Clip"]
     assert [each.duration() for each in sound] == [each.duration() for each in picture]
 

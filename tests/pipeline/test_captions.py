@@ -9,6 +9,7 @@ from pipeline.progress import log
 from pipeline.training.captions import read_captions
 
 CAPTIONS = [("v1", "a dog, running"), ("-4ws_5_15", "fan #1 in a café")]
+MSVD_HEADER = "VideoID,Start,End,WorkerID,Source,AnnotationTime,Language,Description"
 FORMATS = [
     "v1#enc#3 a dog, running\n-4ws_5_15#0   fan #1 in a\xa0café\n",
     "My captions\nv1#0\ta dog, running\n-4ws_5_15#0\tfan #1 in a café\n",
@@ -58,6 +59,21 @@ def test_every_format_gives_the_same_captions(read, text):
     assert read("\n" + text.replace("\n", "  \n\n")) == CAPTIONS
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_msvds_official_table_names_clips_by_their_times_and_keeps_english(read, logged, separator):
+    rows = [
+        MSVD_HEADER,
+        "mv89psg6zh4,33,46,588702,unverified,55,Slovene,Papagaj se umiva.",
+        "mv89psg6zh4,33,46,682611,clean,66,English,A bird bathes.",
+        "-4ws,5.0,15.0,1,clean,9,English,A fan turns.",
+    ]
+    assert read("\r\r\n".join(rows).replace(",", separator)) == [
+        ("mv89psg6zh4_33_46", "A bird bathes."),
+        ("-4ws_5_15", "A fan turns."),
+    ]
+    assert "left out 1 captions whose language is not English" in logged.text
+
+
 def test_a_first_clip_with_a_plain_name_is_no_title(read):
     assert read("beach a wave\n;;\nclip2 a dog\n") == [("beach", "a wave"), ("clip2", "a dog")]
 
@@ -100,6 +116,8 @@ def test_empty_captions_are_counted(read, logged, text):
     [
         ("\n", "holds no captions"),
         ("key,vid_key,video_id,sentence\n", "holds no captions"),
+        (f"{MSVD_HEADER}\na,1,2,3,clean,4,German,Ein Hund", "no captions whose language is"),
+        (f"{MSVD_HEADER}\na,1,,3,clean,4,English,A dog", "line 2: Start and End should be whole"),
         ("v1#0 a dog\nv2#0\n", "line 2: expected a clip id and a sentence"),
         ("v1#0\nv2#0 a dog\n", "line 1: expected a clip id and a sentence"),
         ("#NAME?\ta cat\nab_1_5\ta dog\n", "line 1: expected a clip id"),

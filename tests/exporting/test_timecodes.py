@@ -1,0 +1,44 @@
+from fractions import Fraction
+
+import pytest
+from opentimelineio import opentime
+
+from pipeline.exporting.footage import Footage
+from pipeline.exporting.timecodes import frame_number
+
+
+@pytest.mark.parametrize(
+    ("rate", "timecode", "frame"),
+    [
+        ("2997/100", "01:00:00;00", 107_892),
+        ("2997/100", "01:00:00:00", 108_000),
+        ("2997/125", "01:00:00:05", 86_405),
+        ("15", "01:00:00:14", 54_014),
+        ("100", "01:00:00:99", 360_099),
+        ("120000/1001", "01:00:00;00", 431_568),
+        ("120000/1001", "01:00:00:00", 432_000),
+        ("120", "01:00:00:119", 432_119),
+        ("240", "01:00:01:200", 864_440),
+    ],
+)
+def test_a_file_starts_at_its_timecode(ffmpeg, tmp_path, rate, timecode, frame):
+    source = ("-f", "lavfi", "-i", f"color=s=32x32:r={rate}:d=0.3", "-timecode", timecode)
+    scale = ("-video_track_timescale", Fraction(rate).numerator)
+    ffmpeg(*source, *scale, tmp_path / "a.mov")
+    assert Footage(tmp_path / "a.mov").first_frame == frame
+
+
+@pytest.mark.parametrize("rate", [Fraction(30000, 1001), Fraction(60000, 1001)])
+@pytest.mark.parametrize("drop", [False, True])
+def test_frames_are_counted_as_opentimelineio_counts_them(rate, drop):
+    for frame in range(0, 2_500_000, 1799):
+        time = opentime.RationalTime(frame, float(rate))
+        assert frame_number(opentime.to_timecode(time, float(rate), drop), rate) == frame
+
+
+@pytest.mark.parametrize("timecode", ["01:00:00:25", "noon"])
+def test_a_timecode_that_does_not_fit_is_reported(ffmpeg, tmp_path, capsys, timecode):
+    source = ("-f", "lavfi", "-i", "color=s=32x32:r=25:d=0.1")
+    ffmpeg(*source, "-metadata", f"timecode={timecode}", tmp_path / "a.mkv")
+    assert Footage(tmp_path / "a.mkv").first_frame == 0
+    assert f"timecode '{timecode}', which does not fit 25 frames" in capsys.readouterr().err

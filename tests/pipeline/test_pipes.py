@@ -1,0 +1,50 @@
+"""A pipe can be read only once, as in `shotseek eval qrels <(shotseek run ...)`."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import shotseek
+from pipeline.search.trec import read_topics
+from pipeline.text_files import keeping_pipes
+from pipeline.training.captions import read_captions
+from tests.evaluation.test_reading import QRELS, RUN, XML, written
+from tests.pipeline.test_captions import CAPTIONS, FORMATS, msrvtt
+
+
+@pytest.fixture
+def piped():
+    ends = []
+
+    def pipe(text):
+        end, start = os.pipe()
+        ends.append(end)
+        with open(start, "w", encoding="utf-8") as file:
+            file.write(text)
+        return Path(f"/dev/fd/{end}")
+
+    yield pipe
+    for end in ends:
+        os.close(end)
+
+
+def test_qrels_and_runs(piped):
+    result = shotseek.evaluate(piped(written(QRELS)), piped(written(RUN)), piped(XML))
+    assert (result.mean["AP"], result.comparison.other.mean["AP"]) == (1, 1)
+
+
+@pytest.mark.parametrize("text", FORMATS)
+def test_captions(piped, text):
+    assert read_captions(piped(text)) == CAPTIONS
+
+
+def test_topics(piped):
+    assert read_topics(piped("661 a dog\n")) == {"661": "a dog"}
+
+
+def test_one_pipe_may_hold_both_splits(piped):
+    pipe = piped(msrvtt(a="train", b="validate"))
+    with keeping_pipes():
+        splits = [read_captions(pipe, split) for split in ("train", "validate")]
+    assert splits == [[("a", "a dog")], [("b", "a dog")]]
