@@ -55,7 +55,7 @@ class Reciting(Model):
         raise NotImplementedError("Its shots are synthesised.")
 
 
-RECIPES["reciting"] = Reciting
+RECIPES["reciting"] = f"{__name__}:Reciting"
 # Queries name the built-in concepts. The rest are copies of their scores, on other shots.
 NAMES = [*(real := read_concepts()), *(f"copy{number}" for number in range(CONCEPTS - len(real)))]
 CARD = Card("reciting", [], DIM, "fusion", THETA, {}, NAMES)

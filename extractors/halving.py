@@ -4,8 +4,6 @@ import logging
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-import torch
-
 from extractors.errors import ExtractorError
 
 Result = TypeVar("Result")
@@ -15,6 +13,8 @@ OUT_OF_MEMORY = ("out of memory", "_ALLOC_FAILED", "_ALLOCATION_FAILED")
 
 
 def is_out_of_memory(error: Exception) -> bool:
+    import torch  # a model that runs without it need not wait for it
+
     return isinstance(error, torch.OutOfMemoryError) or (
         isinstance(error, RuntimeError) and any(words in str(error) for words in OUT_OF_MEMORY)
     )

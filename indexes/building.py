@@ -4,22 +4,28 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from indexes import model_index as layout
 from indexes.arrays import save_array
 from indexes.concepts import Cells, build_concept_matrix
 from indexes.embeddings import EmbeddingIndex, build_embedding_index
-from indexes.sketches import CENTROIDS, build_sketch, train_sketcher
+from indexes.sketches import CENTROIDS
+
+if TYPE_CHECKING:
+    import torch
 
 MOST_EXACT_ROWS = 50_000  # up to here a scan of every row is about as quick as a sketch's
 MOST_CHANGE = 0.1  # of a base's rows, added or removed; past it the base is built anew
 BLOCK_ROWS = 4096
 NO_KEY = 0
-CPU = torch.device("cpu")
+
+Device = Callable[
+    [], "torch.device | str"
+]  # asked only for a sketch, since finding one takes seconds
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ def build_model_index(
     keys: NDArray,
     source: Source,
     earlier: Path | None = None,
-    device: torch.device = CPU,
+    device: Device = lambda: "cpu",
 ) -> None:
     """`earlier` is an index of the same model, on the same file system."""
     folder.mkdir()
@@ -48,17 +54,17 @@ def build_model_index(
     if len(keys) <= MOST_EXACT_ROWS:
         _build_part(folder, keys, source)
     elif not (earlier and _extend(folder, keys, source, earlier, device)):
+        from indexes.sketching import build_sketch, train_sketcher
+
         _build_part(folder, keys, source)
         embeddings = EmbeddingIndex(folder / layout.EMBEDDINGS)
-        train_sketcher(folder / layout.SKETCHER, embeddings, device)
-        build_sketch(folder / layout.SKETCH, folder / layout.SKETCHER, embeddings, device)
+        train_sketcher(folder / layout.SKETCHER, embeddings, device())
+        build_sketch(folder / layout.SKETCH, folder / layout.SKETCHER, embeddings, device())
         # An absent row's zeros must not stand for its key once that has an embedding.
         save_array(folder / layout.KEYS, np.where(present, keys, NO_KEY))
 
 
-def _extend(
-    folder: Path, keys: NDArray, source: Source, earlier: Path, device: torch.device
-) -> bool:
+def _extend(folder: Path, keys: NDArray, source: Source, earlier: Path, device: Device) -> bool:
     """False if the earlier base is missing, or differs too much."""
     if not (earlier / layout.SKETCHER / CENTROIDS).exists():
         return False
@@ -75,10 +81,12 @@ def _extend(
     slots[new] = len(base) + np.arange(len(keys) - kept)
     save_array(folder / layout.SLOTS, slots)
     if new.any():
+        from indexes.sketching import build_sketch
+
         (added := folder / layout.ADDED).mkdir()
         _build_part(added, keys[new], source)
         embeddings = EmbeddingIndex(added / layout.EMBEDDINGS)
-        build_sketch(added / layout.SKETCH, folder / layout.SKETCHER, embeddings, device)
+        build_sketch(added / layout.SKETCH, folder / layout.SKETCHER, embeddings, device())
     return True
 
 

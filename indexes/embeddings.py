@@ -8,11 +8,9 @@ from typing import Any
 
 import faiss
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from indexes.threads import side_by_side
+from indexes.threads import cores, side_by_side
 
 SCANNED_ROWS = 1024
 PICKED_ROWS = 128  # their copies stay in the cache
@@ -39,17 +37,16 @@ class EmbeddingIndex:
         codes = self._index.codes  # type: ignore[attr-defined]
         # A view of bytes, since the file does not align its float16s and NumPy would copy them.
         self._codes = faiss.rev_swig_ptr(codes.data(), codes.size()).reshape(-1, 2 * self._index.d)
-        # torch widens float16 several times as fast as FAISS or NumPy do.
-        self._vectors = torch.from_numpy(self._codes.view(np.float16))
 
     def __len__(self) -> int:
-        return len(self._vectors)
+        return len(self._codes)
+
+    def stored(self, rows: slice | NDArray) -> NDArray[np.float16]:
+        """A slice is a view of the file, which must not outlive this index."""
+        return self._codes[rows].view(np.float16)
 
     def vectors(self, rows: slice | NDArray) -> NDArray[np.float32]:
-        return self._vectors[rows].float().numpy()
-
-    def on(self, device: torch.device, rows: slice) -> Tensor:
-        return self._vectors[rows].to(device).float()
+        return self.stored(rows).astype(np.float32)
 
     def scores(self, query: NDArray) -> NDArray[np.float32]:
         """The cosine of every row."""
@@ -57,7 +54,7 @@ class EmbeddingIndex:
         def scan(codes: NDArray) -> NDArray[np.float32]:
             return self._score(query, _blocks(codes, SCANNED_ROWS))
 
-        shares = np.array_split(self._codes, torch.get_num_threads())
+        shares = np.array_split(self._codes, cores())
         return np.concatenate(side_by_side(scan, shares))
 
     def scores_at(self, query: NDArray, rows: NDArray) -> NDArray[np.float32]:

@@ -9,27 +9,21 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-import torch
+import faiss
 
 Result = TypeVar("Result")
 
 _starting = threading.Lock()
 
 
+def cores() -> int:
+    return faiss.omp_get_max_threads()
+
+
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """For each process, since a fork has none of its parent's threads."""
-    cores = torch.get_num_threads()
-    pool, together = ThreadPoolExecutor(cores, "scan"), threading.Barrier(cores)
-
-    def keep_to_one_core(_: int) -> None:
-        torch.get_num_threads()  # or torch would set this thread up later, and undo the next line
-        torch.set_num_threads(1)
-        together.wait()
-
-    list(pool.map(keep_to_one_core, range(cores)))
-    torch.set_num_threads(cores)  # for threads that start later
-    return pool
+    return ThreadPoolExecutor(cores(), "scan", faiss.omp_set_num_threads, (1,))
 
 
 def side_by_side(work: Callable[..., Result], *arguments: Iterable[object]) -> list[Result]:

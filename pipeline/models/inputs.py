@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from pipeline.concepts.words import words
 from pipeline.store.columns import ColumnSpec
 from pipeline.store.reading import Ragged, offsets_of, runs
+
+if TYPE_CHECKING:
+    import torch
 
 MOST_FRAMES = 64
 MOST_WORDS = 64
@@ -23,11 +24,13 @@ UNKNOWN = 0
 class Sequences(NamedTuple):
     """Sequences laid end to end, with no padding."""
 
-    values: Tensor
-    lengths: Tensor  # stays on the CPU
+    values: "torch.Tensor"
+    lengths: "torch.Tensor"  # stays on the CPU
 
     @classmethod
-    def of(cls, ragged: Ragged, device: torch.device) -> "Sequences":
+    def of(cls, ragged: Ragged, device: "torch.device") -> "Sequences":
+        import torch  # the zero-shot model does without
+
         return cls(torch.from_numpy(ragged.values).to(device), torch.from_numpy(ragged.lengths))
 
 

@@ -1,19 +1,21 @@
 """Open a model folder, whatever its recipe."""
 
+import pkgutil
 from pathlib import Path
 
 from pipeline.errors import ModelError
 from pipeline.machine import Machine
 from pipeline.models.card import ZERO_SHOT, Card
-from pipeline.models.dual_task import DualTaskModel
 from pipeline.models.model import Model
-from pipeline.models.pretrained import PretrainedModel
-from pipeline.models.zero_shot import ZeroShotModel
 
-RECIPES: dict[str, type[Model]] = {
-    ZERO_SHOT: ZeroShotModel,
-    **dict.fromkeys(("dual-encoding", "dual-task", "phrase", "unlikelihood"), DualTaskModel),
-    "pretrained": PretrainedModel,
+# Each class by name, since those of trained models import torch, which takes seconds.
+RECIPES = {
+    ZERO_SHOT: "pipeline.models.zero_shot:ZeroShotModel",
+    **dict.fromkeys(
+        ("dual-encoding", "dual-task", "phrase", "unlikelihood"),
+        "pipeline.models.dual_task:DualTaskModel",
+    ),
+    "pretrained": "pipeline.models.pretrained:PretrainedModel",
 }
 
 
@@ -21,4 +23,4 @@ def load_model(folder: Path, machine: Machine) -> Model:
     card = Card.load(folder)
     if card.recipe not in RECIPES:
         raise ModelError(f"{folder} has the recipe {card.recipe!r}, which this shotseek lacks.")
-    return RECIPES[card.recipe](folder, card, machine)
+    return pkgutil.resolve_name(RECIPES[card.recipe])(folder, card, machine)

@@ -5,24 +5,30 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.backbones.siglip import SentenceEncoder
-from extractors.runtime import choose_runtime
-from pipeline.digests import cache_folder
+from extractors.backbones.catalogue import backbone_named
+from pipeline.digests import cache_folder, fingerprint
+from pipeline.features import weights_sha256
 from pipeline.machine import Machine
 from pipeline.models.stills import checked_weights
 from pipeline.progress import Progress
 from pipeline.store.columns import ColumnSpec
 
+if TYPE_CHECKING:
+    from extractors.backbones.siglip import SentenceEncoder
+
 BACKBONE = "siglip2"
 SAVED_AT_ONCE = 64
+# The published files' cache keeps the name under which users have filled it.
+CACHE_NAMES = {"89108de612861dae": "siglip2-f1815ebbae57dd39"}
 
 # The models of an ensemble share one text tower.
-_towers: WeakValueDictionary[tuple[str, str], SentenceEncoder] = WeakValueDictionary()
+_towers: "WeakValueDictionary[tuple[str, str], SentenceEncoder]" = WeakValueDictionary()
 
 
 class Sentences:
@@ -30,17 +36,38 @@ class Sentences:
 
     def __init__(self, column: ColumnSpec, machine: Machine) -> None:
         self._column, self._machine = column, machine
-        self._cache = cache_folder() / f"sentences-{column.id}.sqlite"
 
     def check_weights(self) -> None:
         checked_weights(self._column, self._machine)
 
     @cached_property
-    def _tower(self) -> SentenceEncoder:
-        weights = checked_weights(self._column, self._machine)
-        key = (self._column.id, self._machine.device)
+    def _weights(self) -> Path:
+        return checked_weights(self._column, self._machine)
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The hashes of the weights, their configuration and the tokenizer, by file name."""
+        names = backbone_named(self._column.name).files
+        return {name: weights_sha256(self._weights.with_name(name)) for name in names}
+
+    @cached_property
+    def id(self) -> str:
+        """Of all that decides a sentence's vector. How frames were chosen does not."""
+        return fingerprint(self.files)
+
+    @property
+    def _cache(self) -> Path:
+        return cache_folder() / f"sentences-{CACHE_NAMES.get(self.id, self.id)}.sqlite"
+
+    @cached_property
+    def _tower(self) -> "SentenceEncoder":
+        from extractors.backbones.siglip import SentenceEncoder
+        from extractors.runtime import choose_runtime
+
+        key = (self.id, self._machine.device)
         if (tower := _towers.get(key)) is None:
-            tower = _towers[key] = SentenceEncoder(weights, choose_runtime(self._machine.device))
+            runtime = choose_runtime(self._machine.device)
+            tower = _towers[key] = SentenceEncoder(self._weights, runtime)
         return tower
 
     def encode(self, texts: Sequence[str]) -> NDArray:

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import numpy as np
-import torch
 
 from extractors.backbones.catalogue import backbone_named
 from extractors.backbones.weights import find_weights
 from extractors.frames import Picture
-from extractors.runtime import choose_runtime
 from extractors.sampling import CLIP_FRAMES
 from pipeline.errors import ModelError
 from pipeline.features import backbone_column
@@ -45,6 +43,7 @@ class Stills:
     @cached_property
     def _network(self) -> "Network":
         from extractors.backbones.loaders import Network
+        from extractors.runtime import choose_runtime
 
         weights = checked_weights(self._column, self._machine)
         key = (self._column.id, self._machine.device)
@@ -54,6 +53,8 @@ class Stills:
         return network
 
     def features(self, picture: Picture) -> Ragged:
+        import torch
+
         network = self._network
         pixels = np.stack([picture] * CLIP_FRAMES) if network.backbone.unit == "clip" else picture
         batch = torch.from_numpy(pixels[None]).to(network.runtime.device)

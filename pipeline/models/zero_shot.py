@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,8 @@ PROMPT = "a photo of {}"
 # A concept is found in a shot if it fits this many standard deviations better than an everyday
 # concept does on average. SigLIP's own sigmoid would find next to nothing.
 DEVIATIONS = 2.0
+# The built-in concepts' vectors for the published weights, which take a CPU a minute to encode.
+SHIPPED = Path(__file__).with_name("everyday.safetensors")
 
 
 def zero_shot_card(features: ColumnSpec, concepts: Sequence[str] | None) -> Card:
@@ -27,6 +30,20 @@ def zero_shot_card(features: ColumnSpec, concepts: Sequence[str] | None) -> Card
     network = {"prompt": PROMPT, "deviations": DEVIATIONS, "everyday": fingerprint(everyday)}
     names = list(concepts or everyday)
     return Card(ZERO_SHOT, [features], features.width, "embedding", 0.1, network, names)
+
+
+def everyday_prompts() -> list[str]:
+    return [PROMPT.format(name) for name in read_concepts()]
+
+
+def shipped_name(sentences: Sentences) -> str:
+    """Other weights, another tokenizer or other prompts find nothing under their name."""
+    return fingerprint([sentences.id, everyday_prompts()])
+
+
+def shipped_vectors(sentences: Sentences) -> dict[str, NDArray]:
+    vectors = load_file(SHIPPED).get(shipped_name(sentences))
+    return {} if vectors is None else dict(zip(everyday_prompts(), unit_rows(vectors), strict=True))
 
 
 class ZeroShotModel(Model):
@@ -60,4 +77,7 @@ class ZeroShotModel(Model):
         self.card.save(self.folder)
 
     def _concept_vectors(self, names: Sequence[str]) -> NDArray:
-        return self._sentences.encode_and_keep([PROMPT.format(name) for name in names], "concepts")
+        prompts, known = [PROMPT.format(name) for name in names], shipped_vectors(self._sentences)
+        if new := [prompt for prompt in prompts if prompt not in known]:
+            known |= zip(new, self._sentences.encode_and_keep(new, "concepts"), strict=True)
+        return np.stack([known[prompt] for prompt in prompts])

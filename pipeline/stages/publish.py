@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.runtime import choose_device
 from indexes.building import Source, build_model_index
 from indexes.concepts import Cells
 from indexes.model_index import ModelIndex
@@ -25,6 +25,9 @@ from pipeline.store.reading import ColumnReader
 from pipeline.store.seals import seal_and_move
 from pipeline.store.shot_table import ShotTable
 from pipeline.store.store import Store
+
+if TYPE_CHECKING:
+    import torch
 
 CHECKED_SHOTS = 256
 
@@ -88,11 +91,17 @@ def _cells(reader: ColumnReader, keys: Keys) -> Cells:
     return Cells(rows, stored.values[:, 0].astype(np.intp), stored.values[:, 1])
 
 
+def _device(machine: Machine) -> "torch.device":
+    from extractors.runtime import choose_device
+
+    return choose_device(machine.device)
+
+
 def _build_index(
     store: Store, keys: Keys, card: Card, draft: Path, earlier: Path | None, machine: Machine
 ) -> None:
     """`draft` and `earlier` are the folders of generations."""
-    folder, device = draft / card.id, choose_device(machine.device)
+    folder, device = draft / card.id, partial(_device, machine)
     embeddings, concepts = map(store.column, card.columns)
     with Progress("Building indexes", len(keys), "shots") as progress:
         source = Source(

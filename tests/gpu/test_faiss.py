@@ -33,7 +33,7 @@ def test_its_estimates_are_as_good_as_the_cpus(tmp_path):
         index, _ = build(tmp_path / device.type, KEYS, device=device)
         return np.std([index.cosines(each).values - VECTORS[KEYS] @ each for each in QUERIES])
 
-    assert error(GPU) < 1.05 * error(building.CPU)
+    assert error(GPU) < 1.05 * error(torch.device("cpu"))
 
 
 def test_it_opens_and_is_extended_with_no_gpu(tmp_path):

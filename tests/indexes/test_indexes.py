@@ -47,7 +47,7 @@ def test_threads_share_the_rows_and_a_spoilt_row_spoils_no_other(tmp_path, monke
     build_embedding_index(tmp_path / "index", rows.shape, [rows])
     index = EmbeddingIndex(tmp_path / "index")
     index.scores(query := np.ones(8))  # so that the pool is of the true number of cores
-    monkeypatch.setattr("torch.get_num_threads", lambda: 3)
+    monkeypatch.setattr("faiss.omp_get_max_threads", lambda: 3)
     assert index.scores(query) == pytest.approx(rows @ query, abs=1e-4, nan_ok=True)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from indexes import building, sketches
+from indexes import building, sketching
 from indexes.building import Source, build_model_index
 from indexes.concepts import Cells
 from indexes.fusion import Signal, fuse, mix
@@ -23,11 +23,11 @@ KEYS = np.arange(1, ROWS + 1, dtype=np.uint64)
 @pytest.fixture(autouse=True)
 def _small_limits(monkeypatch):
     monkeypatch.setattr(building, "MOST_EXACT_ROWS", 1000)
-    monkeypatch.setattr(sketches, "SHARD_ROWS", 2500)
-    monkeypatch.setattr(sketches, "BLOCK_ROWS", 1000)
+    monkeypatch.setattr(sketching, "SHARD_ROWS", 2500)
+    monkeypatch.setattr(sketching, "BLOCK_ROWS", 1000)
 
 
-def build(folder, keys, earlier=None, absent=(), device=building.CPU):
+def build(folder, keys, earlier=None, absent=(), device="cpu"):
     """Returns the index, and the keys whose embeddings were read."""
     read = set()
 
@@ -42,7 +42,8 @@ def build(folder, keys, earlier=None, absent=(), device=building.CPU):
         dense = SCORES[keys] * has(keys)[:, None]
         return Cells(*dense.nonzero(), dense[dense > 0])
 
-    build_model_index(folder, keys, Source(DIM, CONCEPTS, has, embeddings, cells), earlier, device)
+    source = Source(DIM, CONCEPTS, has, embeddings, cells)
+    build_model_index(folder, keys, source, earlier, lambda: device)
     return ModelIndex(folder), read
 
 

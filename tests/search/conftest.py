@@ -79,7 +79,7 @@ def large(tmp_path_factory):
     fewer = ShotTable(table.videos, *(each[50:] for each in arrays))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(building, "MOST_EXACT_ROWS", 1000)
-        patch.setitem(RECIPES, "seeded", Seeded)
+        patch.setitem(RECIPES, "seeded", f"{__name__}:Seeded")
         for each in (fewer, table):
             publish(
                 store,

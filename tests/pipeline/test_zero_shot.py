@@ -1,0 +1,88 @@
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+from pipeline.features import backbone_column
+from pipeline.machine import Machine
+from pipeline.models import sentences, zero_shot
+from pipeline.models.card import WEIGHTS
+from pipeline.models.sentences import Sentences
+from pipeline.models.zero_shot import (
+    ZeroShotModel,
+    everyday_prompts,
+    shipped_vectors,
+    zero_shot_card,
+)
+
+
+def sentences_for(folder):
+    return Sentences(backbone_column("siglip2", folder), Machine(folder, "cpu"))
+
+
+@pytest.fixture
+def published(published_weights):
+    published_weights("siglip2")
+    return sentences_for(None)
+
+
+def test_the_shipped_vectors_are_those_of_the_published_weights(published):
+    shipped, sample = shipped_vectors(published), everyday_prompts()[::290]
+    assert list(shipped) == everyday_prompts(), "run scripts/make_concept_vectors.py"
+    cosines = (published.encode(sample) * [shipped[prompt] for prompt in sample]).sum(1)
+    assert cosines == pytest.approx([1, 1, 1], abs=1e-3)  # room for a CPU that computes in bf16
+    assert zero_shot.SHIPPED.stat().st_size < 1_000_000
+
+
+def test_only_concepts_that_are_not_built_in_are_encoded(published, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        Sentences, "encode_and_keep", lambda _, texts, what: asked.extend(texts) or np.eye(1, 768)
+    )
+    card = zero_shot_card(backbone_column("siglip2", None), ["dog", "quokka"])
+    ZeroShotModel(tmp_path, card, Machine()).create()
+    assert asked == ["a photo of quokka"]
+    dog, quokka = load_file(tmp_path / WEIGHTS)["concepts"]
+    assert dog.tolist() == shipped_vectors(published)["a photo of dog"].tolist()
+    assert quokka.tolist() == np.eye(1, 768)[0].tolist()
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "config.json", "tokenizer.json"])
+def test_other_files_do_not_use_the_shipped_vectors(published, file):
+    published.files[file] = "0" * 64
+    assert shipped_vectors(published) == {}
+
+
+def test_another_prompt_does_not_use_the_shipped_vectors(published, monkeypatch):
+    monkeypatch.setattr(zero_shot, "PROMPT", "a video of {}")
+    assert shipped_vectors(published) == {}
+
+
+def test_the_published_files_find_the_cache_that_earlier_releases_filled(published):
+    assert published._cache.name == "sentences-siglip2-f1815ebbae57dd39.sqlite"
+
+
+def test_kept_sentences_serve_any_sampling_but_no_other_tokenizer(weights, tmp_path, monkeypatch):
+    shutil.copytree(weights("siglip2") / "siglip2", tmp_path / "siglip2")
+    column = backbone_column("siglip2", tmp_path)
+    [kept] = sentences_for(tmp_path).encode_and_keep(["red dog"], "captions")
+    with monkeypatch.context() as patch:
+        patch.setattr(Sentences, "_tower", None)
+        patch.setattr(
+            sentences, "checked_weights", lambda *_: tmp_path / "siglip2/model.safetensors"
+        )
+        other = replace(column, recipe=column.recipe | {"sampling": "another"})
+        assert Sentences(other, Machine(tmp_path)).encode(["red dog"]).tolist() == [kept.tolist()]
+    tokenizer = tmp_path / "siglip2/tokenizer.json"
+    tokenizer.write_text(tokenizer.read_text().replace('"dog"', '"wolf"'))
+    assert sentences_for(tmp_path).encode(["red dog"])[0] != pytest.approx(kept, abs=1e-3)
+
+
+def test_embedding_and_publishing_import_no_torch():
+    modules = "pipeline.stages.embed, pipeline.stages.publish, pipeline.models.zero_shot"
+    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
