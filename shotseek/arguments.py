@@ -230,6 +230,7 @@ def _running(parser: ArgumentParser) -> None:
         xml.add_argument(flag, dest=dest, type=str.upper, choices=get_args(choices), help=text)
     xml.add_argument("--pid", metavar="NAME", help="your team's id (default: the tag)")
     xml.add_argument("--priority", type=int, metavar="N", help="among your runs (default: 1)")
+    xml.add_argument("--year", type=int, help="the campaign whose DTD is named (default: 2024)")
     xml.add_argument("--desc", metavar="TEXT", help="a description of the run")
 
 

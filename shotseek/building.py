@@ -9,6 +9,7 @@ from pipeline.choices import Decoder, Recipe, Rows, Sampling, ShotMode, SizeName
 from pipeline.errors import StoreDamaged, as_shotseek_errors
 from pipeline.paths import PathLike, absolute, listed
 from pipeline.reports import ImportSummary, IndexPlan, IndexSummary, TrainingResult
+from pipeline.text_files import keeping_pipes
 
 if TYPE_CHECKING:
     from pipeline.settings import IndexRequest
@@ -55,6 +56,7 @@ def checked_request(
 
 
 @as_shotseek_errors()
+@keeping_pipes()
 def index(
     source: PathLike | None,
     store: PathLike,
@@ -128,6 +130,7 @@ def import_features(
 
 
 @as_shotseek_errors()
+@keeping_pipes()
 def train(
     stores: PathLike | Sequence[PathLike],
     captions: PathLike | Sequence[PathLike],

@@ -75,7 +75,10 @@ def test_what_nist_would_refuse_is_written_with_a_warning(capsys):
 
 def test_flags_set_the_attributes(run):
     flags = "--training-type a --class M --task P --novelty N --pid us --priority 3 --desc mine"
-    [result] = ElementTree.fromstring(run("--format", "xml", *flags.split()))
+    [result] = ElementTree.fromstring(
+        text := run("--format", "xml", "--year", "2025", *flags.split())
+    )
+    assert "/tv2025/" in text
     assert list(result.attrib.values()) == ["A", "M", "P", "N", "us", "3", "mine"]
 
 

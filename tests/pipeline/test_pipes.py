@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import shotseek
+from pipeline.concepts.lists import read_concepts
 from pipeline.search.trec import read_topics
 from pipeline.text_files import keeping_pipes
 from pipeline.training.captions import read_captions
@@ -48,3 +49,10 @@ def test_one_pipe_may_hold_both_splits(piped):
     with keeping_pipes():
         splits = [read_captions(pipe, split) for split in ("train", "validate")]
     assert splits == [[("a", "a dog")], [("b", "a dog")]]
+
+
+def test_indexing_may_read_its_concepts_again(piped, tmp_path, monkeypatch):
+    pipe = piped("dog\ncat\n")
+    monkeypatch.setattr("pipeline.stages.prepare.prepare", lambda _: read_concepts(pipe))
+    monkeypatch.setattr("flows.running.run_now", lambda *_, **__: read_concepts(pipe))
+    assert shotseek.index(tmp_path, tmp_path / "store", concepts=pipe) == ["dog", "cat"]
