@@ -1,5 +1,6 @@
 """Find a run's topics and shots in the qrels, where the two spell them differently."""
 
+import unicodedata
 from collections.abc import Callable, Collection
 
 from pipeline.search.trec import run_topic
@@ -11,7 +12,7 @@ def matching_topics(run: Collection[str], qrels: Collection[str]) -> dict[str, s
 
 
 def matching_shots(run: Collection[str], qrels: Collection[str]) -> dict[str, str]:
-    return _matching(run, qrels, str.casefold)
+    return _matching(run, qrels, lambda shot: unicodedata.normalize("NFC", shot).casefold())
 
 
 def _matching(

@@ -51,7 +51,8 @@ def _respelled(
         log.warning("No shot of %s is in the qrels; do both name shots in the same way?", run)
     elif changed := min((shot for shot, name in names.items() if shot != name), default=None):
         log.warning(
-            "%s differs from the qrels in letter case; %r is taken for %r, and so on.",
+            "%s differs from the qrels in letter case or in how accents are stored; "
+            "%r is taken for %r, and so on.",
             run,
             changed,
             names[changed],

@@ -32,6 +32,7 @@ from pipeline.stages.repair import repair_for_import
 from pipeline.stages.survey import find_shots, mode_for_imported, survey
 from pipeline.store.columns import IMPORTED_SHOTS, ColumnSpec
 from pipeline.store.generation import Origin, sound_generation
+from pipeline.store.names import Names
 from pipeline.store.reading import blocks_of
 from pipeline.store.shot_table import ShotTable
 from pipeline.store.store import Store
@@ -83,12 +84,13 @@ def _import(request: ImportRequest, file: FeatureFile, store: Store) -> ImportSu
     settings, machine, declared = _prepare(request, store, file)
     width = file.values.shape[1]
     table, origin = _shots(store, settings, machine, resurvey=request.source is not None)
-    rows_of = {name: rows[0] for name, rows in table.rows_by_name().items() if len(rows) == 1}
-    kind = request.rows or guess_rows(file.ids, rows_of, file.lists_frames)
+    names = Names(table)
+    kind = request.rows or guess_rows(file.ids, names, file.lists_frames)
     groups = group_rows(file.ids, kind)
     column = declared or imported_column(request.name or "", width, sequence=kind == "frames")
     if not declared:
         _check_name_is_free(store, column)
+    rows_of = {name: row for name in groups if (row := names.shot(name)) is not None}
     matched = {rows_of[name]: rows for name, rows in groups.items() if name in rows_of}
     unknown = [name for name in groups if name not in rows_of]
     if settings.source and not matched:

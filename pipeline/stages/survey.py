@@ -1,6 +1,6 @@
 """Read a source into a collection, and unite it with shots that were imported before it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from pipeline.stages.catalogue import known_shots, shot_table, shots_without_vid
 from pipeline.stages.extract import extract_batch
 from pipeline.stages.plan import plan_batches
 from pipeline.store.columns import ADOPTED_KEYS, IMPORTED_SHOTS
+from pipeline.store.names import Names, composed
 from pipeline.store.store import Store
 
 
@@ -32,11 +33,12 @@ def survey(store: Store, source: str | None, mode: ShotMode, machine: Machine) -
     return collection
 
 
-def mode_for_imported(source: Path, ids: Container[str]) -> ShotMode:
+def mode_for_imported(source: Path, ids: Iterable[str]) -> ShotMode:
     """Imported features that go by the files' names describe whole files."""
     paths = [path for path in find_videos(source) if not v3c.root_of(path)]
     names = video_ids([path.relative_to(source) for path in paths]) if source.is_dir() else []
-    named = any(name in ids for name in (*names, *(path.stem for path in paths)))
+    stems = (path.stem for path in paths)
+    named = not {*map(composed, ids)}.isdisjoint(map(composed, (*names, *stems)))
     return "whole" if named else "auto"
 
 
@@ -59,16 +61,16 @@ def _adopt(
 
     Each key is taken once, so a file that later replaces that video is extracted afresh.
     """
-    names = {*loose, *(id_.rpartition("_")[0] for id_ in loose)}
-    named = [video for video in collection.videos if {video.id, video.path.stem} & names]
+    wanted = {composed(name) for id_ in loose for name in (id_, id_.rpartition("_")[0])}
+    named = [v for v in collection.videos if {composed(v.id), composed(v.path.stem)} & wanted]
     find_shots(store, named, machine)
     table = shot_table(store, collection, with_imported=False)
-    rows_of = table.rows_by_name()
+    names = Names(table)
     taken_over = np.isin(table.keys, store.column(IMPORTED_SHOTS).entries()[0])
     adopted: dict[np.uint64, str] = {}
     for id_ in loose:
-        if len(rows := rows_of.get(id_, [])) == 1 and not taken_over[rows[0]]:
-            adopted.setdefault(table.keys[rows[0]], id_)
+        if (row := names.shot(id_)) is not None and not taken_over[row]:
+            adopted.setdefault(table.keys[row], id_)
     ids = list(adopted.values())
     with store.writing([ADOPTED_KEYS]) as writers:
         new_keys = np.array([loose[id_] for id_ in ids], np.uint64)[:, None]

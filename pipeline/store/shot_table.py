@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from dataclasses import asdict, dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 import zarr
@@ -55,24 +54,6 @@ class ShotTable:
         for array in self._arrays().values():
             digest.update(array.tobytes())
         return digest.hexdigest()
-
-    def rows_by_name(self) -> dict[str, list[int]]:
-        """The rows meant by each name that a user's file may use: a shot id, or a video's own name.
-
-        A video goes by its id, and by its file's stem if no other video has that.
-        """
-        rows_of: list[list[int]] = [[] for _ in self.videos]
-        for row, video in enumerate(self.video_of.tolist()):
-            rows_of[video].append(row)
-        by_stem = defaultdict(list)
-        for video, rows in zip(self.videos, rows_of, strict=True):
-            if video.path:
-                by_stem[PurePosixPath(video.path).stem].append(rows)
-        return (
-            {stem: found[0] for stem, found in by_stem.items() if len(found) == 1}
-            | {video.id: rows for video, rows in zip(self.videos, rows_of, strict=True)}
-            | {id_: [row] for row, id_ in enumerate(self.ids)}
-        )
 
     def save(self, folder: Path) -> None:
         group = zarr.create_group(folder / "shots")

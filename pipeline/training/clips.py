@@ -19,6 +19,7 @@ from pipeline.progress import Progress, log
 from pipeline.settings import Settings
 from pipeline.store.columns import ColumnSpec
 from pipeline.store.generation import current_generation
+from pipeline.store.names import Names
 from pipeline.store.reading import Ragged, blocks_of, offsets_of
 from pipeline.store.store import Store
 from pipeline.training.caption_json import Split
@@ -53,7 +54,7 @@ class Library:
         self._tables = [generation.shots for generation in self._generations]
         self.inputs = self._choose_inputs(backbones)
         self.weights = Settings.of(self._stores[0]).weights
-        self._names = [table.rows_by_name() for table in self._tables]
+        self._names = [Names(table) for table in self._tables]
         self._complete = [
             np.all([store.column(column).has(table.keys) for column in self.inputs], axis=0)
             for store, table in zip(self._stores, self._tables, strict=True)
@@ -86,7 +87,7 @@ class Library:
     def _clip(self, name: str) -> Clip | None:
         found = []
         for at, names in enumerate(self._names):
-            rows = np.array(names.get(name) or names.get(unquote(name), []), int)
+            rows = np.array(names.rows(name) or names.rows(unquote(name)), int)
             if len(rows := rows[self._complete[at][rows]]):
                 found.append(Clip(self._stores[at], self._tables[at].keys[rows]))
         for other in found[1:]:
@@ -106,7 +107,11 @@ class Library:
             for name, sentence in captions:
                 if name not in numbers:
                     numbers[name] = None
-                    if clip := self._clip(name):
+                    try:
+                        clip = self._clip(name)
+                    except InputError as error:
+                        raise InputError(f"{path}: {error}") from None
+                    if clip:
                         numbers[name], _ = clips.setdefault(clip.keys.tobytes(), (len(clips), clip))
                 if numbers[name] is None:
                     unmatched.append(name)
