@@ -67,6 +67,11 @@ class DigestCache:
         self._known[name] = [stamp, file_sha256(file)]
         return self._known[name][1]
 
+    def remembered(self, file: Path) -> str | None:
+        """The hash that the file had when it was last read. It may have changed or gone since."""
+        known = self._known.get(str(file.absolute()))
+        return known[1] if known else None
+
     def forget_unasked(self) -> None:
         self._known = {name: each for name, each in self._known.items() if name in self._asked}
 

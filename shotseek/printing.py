@@ -60,12 +60,15 @@ def results_lines(results: Results, offset: int = 0) -> Iterator[str]:
     ]
     width = max((len(hit.shot) for _, hit in shown), default=0)
     for label, hit in shown:
-        cells = (label, hit.shot.ljust(width), hit.span, hit.title or hit.path, _explanation(hit))
+        part = hit.part and f"best at {clock(hit.part.start)}-{clock(hit.part.end)}"
+        where = (hit.span, part, hit.title or hit.path)
+        cells = (label, hit.shot.ljust(width), *where, _explanation(hit))
         yield "  ".join(filter(None, cells))
 
 
 def export_lines(export: Export) -> Iterator[str]:
     where = Path(export.files[0]).parent if export.format == "clips" else export.files[0]
+    where = "standard output" if export.files == ["-"] else where
     yield f"Exported {counted(export.shots, 'shot')} to {where}."
 
 

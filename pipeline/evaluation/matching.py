@@ -1,5 +1,6 @@
 """Find a run's topics and shots in the qrels, where the two spell them differently."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Collection
 
@@ -12,7 +13,12 @@ def matching_topics(run: Collection[str], qrels: Collection[str]) -> dict[str, s
 
 
 def matching_shots(run: Collection[str], qrels: Collection[str]) -> dict[str, str]:
-    return _matching(run, qrels, lambda shot: unicodedata.normalize("NFC", shot).casefold())
+    return _matching(run, qrels, _shot_key)
+
+
+def _shot_key(shot: str) -> str:
+    """A run writes a name's own %20 as %2520, and a person's qrels may not."""
+    return unicodedata.normalize("NFC", re.sub("%(25)+", "%", shot)).casefold()
 
 
 def _matching(

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from pipeline.choices import check_choice
 from pipeline.errors import InputError
-from pipeline.search.trec import Answer, run_field
+from pipeline.search.trec import Answer, run_shot
 
 ROOT = "videoAdhocSearchResults"
 RUN = "videoAdhocSearchRunResult"
@@ -102,4 +102,4 @@ def _topic_number(topic: str) -> str:
 
 
 def _shot_id(shot: str) -> str:
-    return _FORBIDDEN.sub(lambda c: quote(c[0], errors="surrogateescape"), run_field(shot))
+    return _FORBIDDEN.sub(lambda c: quote(c[0], errors="surrogateescape"), run_shot(shot))

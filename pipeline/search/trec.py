@@ -97,8 +97,13 @@ def run_field(text: str) -> str:
     return re.sub(r"\s", lambda space: quote(space[0]), text)
 
 
+def run_shot(shot: str) -> str:
+    """A % that would be read as such a code is encoded too, so no two ids are written alike."""
+    return run_field(re.sub("%(?=[0-9A-Fa-f]{2})", "%25", shot))
+
+
 def run_lines(topic: str, hits: Iterable[Hit], tag: str) -> Iterator[str]:
     # Evaluators sort by score, so it keeps every digit that float32 has.
     for rank, hit in enumerate(hits, start=1):
-        shot = run_field(hit.shot)
+        shot = run_shot(hit.shot)
         yield f"{run_topic(topic)} 0 {shot} {rank} {hit.score:.9f} {run_field(tag)}\n"

@@ -11,7 +11,14 @@ from shotseek.opened import OpenStore
 from shotseek.web.latest import Latest
 
 # How many run at once. The rest wait without a thread, so thumbnails and videos go on flowing.
-TURNS = {"searching": 4, "listing": 1, "previewing": 2, "exporting": 2, "cutting": 2}
+TURNS = {
+    "searching": 4,
+    "listing": 1,
+    "previewing": 2,
+    "picturing": 2,
+    "exporting": 2,
+    "cutting": 2,
+}
 
 
 async def _latest(request: Request) -> Latest:
@@ -46,4 +53,4 @@ def in_turn(work: str) -> Any:
 # Given back before the answer is sent, which for a paused video may be never.
 Store = Annotated[OpenStore, Depends(_store, scope="function")]
 # In the query, since an id may hold anything that a file's path can.
-ShotId = Annotated[str, Query(description="A shot's id")]
+ShotId = Annotated[str, Query(description="A shot's id, or a reference: ID@KEY:START-END")]
