@@ -19,6 +19,7 @@ from extractors.frames import Frame, Picture
 
 HEADER = struct.Struct("<ddd")  # a frame's stamp, duration and aspect; its pixels follow
 FRAME_BYTES = HEADER.size + SIDE * SIDE * 3
+NO_STAMP = -1e9  # seconds; FFmpeg marks a missing stamp with the lowest number that it has
 
 
 class DecordReader:
@@ -65,7 +66,10 @@ def _write_frames(path: str) -> None:
 
     video = decord.VideoReader(path)
     usual_duration = 1 / video.get_avg_fps()
-    for start, end in video.get_frame_timestamp(range(len(video))).tolist():
+    times = video.get_frame_timestamp(range(len(video)))
+    if times.min() < NO_STAMP:  # as for AVI with B-frames; decord sorts them, so none is of use
+        times = (np.arange(len(video))[:, None] + [0, 1]) * usual_duration
+    for start, end in times.tolist():
         picture = video.next().asnumpy()
         height, width, _ = picture.shape
         duration = end - start if end > start else usual_duration

@@ -15,6 +15,7 @@ from extractors.decoders import containers, joins
 from extractors.decoders.clock import Clock, without_strays
 from extractors.decoders.packets import Packets
 from extractors.decoders.rendering import Renderer, is_on_its_side
+from extractors.decoders.transparency import alpha_decoder, has_hidden_alpha
 from extractors.errors import DecodeError
 from extractors.frames import Frame
 
@@ -118,9 +119,10 @@ class PyAVReader:
     ) -> Iterator[av.VideoFrame]:
         """Every frame that can be had; a bad packet is noted and passed over."""
         stream.thread_type = "AUTO"
+        decode = alpha_decoder(stream).decode if has_hidden_alpha(stream) else stream.decode
         for packet in itertools.chain(packets, [None]):
             try:
-                frames = stream.decode(packet)
+                frames = decode(packet)
             except av.FFmpegError as error:
                 self._note(str(error.strerror))
                 continue

@@ -6,8 +6,10 @@ import av
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
+from numpy.typing import NDArray
 
 from extractors.decoders import hdr
+from extractors.decoders.transparency import Grounds, laid_on
 from extractors.errors import DecodeError
 from extractors.frames import Picture
 
@@ -35,6 +37,7 @@ class Renderer:
     def __init__(self) -> None:
         # A scaler is slow to set up, and serves one output size.
         self._scalers: dict[tuple[int, int], VideoReformatter] = {}
+        self._grounds = Grounds()
 
     def render(self, frame: av.VideoFrame, width: int, height: int) -> Picture:
         if is_on_its_side(frame):
@@ -47,25 +50,36 @@ class Renderer:
         mapped = hdr.needs_mapping(frame.color_trc, frame.color_primaries)
         # The scaler keeps two fields apart, so even a small picture would be combed: take one.
         fields = 2 if frame.interlaced_frame else 1
-        if (width, height) not in self._scalers:
-            self._scalers[width, height] = VideoReformatter()
         try:
-            scaled = self._scalers[width, height].reformat(
-                frame,
-                width,
-                height * fields,
-                "rgb48le" if mapped else "rgb24",
-                src_colorspace=None if is_tagged(frame) else colour_matrix(frame, mapped),
-                src_color_range=frame.color_range,
-                interpolation=SCALING,
-                threads=1,
-            )
+            if ground := self._grounds.of(frame):
+                rgba = self._convert(frame, frame.width, frame.height, "rgba", mapped)
+                pixels = laid_on(ground, rgba[::fields], width, height)
+                pixels = pixels.astype(np.uint16) * 257 if mapped else pixels
+            else:
+                layout = "rgb48le" if mapped else "rgb24"
+                pixels = self._convert(frame, width, height * fields, layout, mapped)[::fields]
         except av.FFmpegError as error:
             raise DecodeError(f"cannot be converted to RGB: {error.strerror}") from error
-        pixels = scaled.to_ndarray()[::fields]
         if mapped:
             return hdr.to_sdr(pixels, frame.color_trc, frame.color_primaries)
         return pixels.astype(np.uint8, copy=False)
+
+    def _convert(
+        self, frame: av.VideoFrame, width: int, height: int, layout: str, is_wide_gamut: bool
+    ) -> NDArray:
+        if (width, height) not in self._scalers:
+            self._scalers[width, height] = VideoReformatter()
+        scaled = self._scalers[width, height].reformat(
+            frame,
+            width,
+            height,
+            layout,
+            src_colorspace=None if is_tagged(frame) else colour_matrix(frame, is_wide_gamut),
+            src_color_range=frame.color_range,
+            interpolation=SCALING,
+            threads=1,
+        )
+        return scaled.to_ndarray()
 
 
 def is_tagged(frame: av.VideoFrame) -> bool:

@@ -18,12 +18,13 @@ from extractors.errors import DecodeError
 from extractors.frames import Picture, Span
 from pipeline.errors import ShotseekError
 from pipeline.exporting.footage import Footage
+from pipeline.exporting.tracks import MOST_CHANNELS, Track
 
 # ffmpeg is given this long, and more for each frame and for each second of sound to pass over.
 PATIENCE_SECONDS, SECONDS_A_MEGAPIXEL, SECONDS_A_SECOND = 60.0, 1.0, 0.2
 AAC_FRAME = 1024
 # AAC names these in a way that every player knows. Others are mixed to the nearest.
-LAYOUTS, MOST_CHANNELS = "mono|stereo|5.1|7.1", 8
+LAYOUTS = "mono|stereo|5.1|7.1"
 
 
 @dataclass(frozen=True)
@@ -94,20 +95,29 @@ def _sound(
     footage: Footage, start: float, seconds: float, seek: bool, quality: Quality
 ) -> ffmpeg.Stream:
     """As long as the picture, with silence where the file has none."""
+    tracks = footage.tracks(Span(start, start + seconds))
     lead = min(start, 1.0)  # a decoder needs a run-up
     skip = {"seek_timestamp": 1, "ss": f"{footage.origin + start - lead:.6f}"} if seek else {}
-    sound = ffmpeg.input(f"file:{footage.path.absolute()}", **SAFE, **skip)[f"a:{footage.sound}"]
-    shift = lead if seek else start + footage.sound_lead
-    if footage.channels > MOST_CHANNELS:  # a recorder's tracks, of which the first two are the mix
-        sound = sound.filter("pan", "stereo|c0<c0|c1<c1")
+    file = ffmpeg.input(f"file:{footage.path.absolute()}", **SAFE, **skip)
+    shift = lead if seek else footage.origin + start - min(track.start for track in tracks)
+    sound, *others = (_track(file, track, shift, seconds) for track in tracks)
+    if others:  # amix takes their mean, but their sum is wanted, as far as it has room
+        gain = len(tracks) / max(1, sum(track.peak for track in tracks))
+        sound = ffmpeg.filter([sound, *others], "amix", len(tracks)).filter("volume", f"{gain:.3f}")
+    sound = sound.filter("aformat", channel_layouts=quality.layouts)
+    return sound.filter("asetnsamples", AAC_FRAME, p=0)  # ffmpeg omits this if all is silence
+
+
+def _track(file: ffmpeg.Stream, track: Track, shift: float, seconds: float) -> ffmpeg.Stream:
+    sound = file[f"a:{track.number}"]
+    if track.channels > MOST_CHANNELS:
+        sound = sound.filter("pan", "stereo|c0<c{}|c1<c{}".format(*track.stereo_pair))
     return (
         sound.filter("asetpts", f"PTS-({shift:.6f})/TB")
         .filter("atrim", start=0)
         .filter("aresample", 48000, first_pts=0, min_hard_comp=0.01, **{"async": 1})
-        .filter("aformat", channel_layouts=quality.layouts)
         .filter("apad")
         .filter("atrim", end=f"{seconds:.6f}")
-        .filter("asetnsamples", AAC_FRAME, p=0)  # ffmpeg omits this if all of it is silence
     )
 
 

@@ -6,18 +6,17 @@ from fractions import Fraction
 from functools import cached_property, partial
 from pathlib import Path
 
-import av
-from av.container import InputContainer
-
 from extractors.decoders import containers
 from extractors.decoders.packets import MP4
 from extractors.decoders.pyav import DEFAULT_RATE
 from extractors.decoders.rendering import is_on_its_side
+from extractors.decoders.transparency import has_hidden_alpha
 from extractors.errors import DecodeError
 from extractors.frames import Frame, Span
 from pipeline.errors import InputError
 from pipeline.exporting.planes import PlaneReader, PlaneRenderer, is_bt601
 from pipeline.exporting.timecodes import frame_number
+from pipeline.exporting.tracks import Track, heard, needs_choosing, sound_tracks
 from pipeline.progress import log
 
 # In other formats seeking can give wrong frames with no error, so they are read from the start.
@@ -37,16 +36,6 @@ class _Player:
         while self._next is not None and self._next.time <= time:
             self.shown, self._next = self._next, next(self._frames, None)
         return self.shown
-
-
-def _first_sound(container: InputContainer) -> tuple[int | None, float]:
-    """Its number, and the time that ffmpeg counts from when it reads that stream alone."""
-    for number, sound in enumerate(container.streams.audio):
-        if sound.codec_context and sound.codec_context.sample_rate:
-            if containers.is_spliced(container):
-                return number, float((sound.start_time or 0) * (sound.time_base or 0))
-            return number, (container.start_time or 0) / av.time_base
-    return None, 0.0
 
 
 class Footage:
@@ -70,15 +59,12 @@ class Footage:
             # When the first frame is shown, by the file's own clock.
             self.origin = float((stream.start_time or 0) * (stream.time_base or 0))
             self._is_indexed = False
-            if container.format.name in INDEXED_FORMATS:
+            if container.format.name in INDEXED_FORMATS and not has_hidden_alpha(stream):
                 with suppress(Exception):  # a file that starts badly is read with more care
                     self.origin = float(next(container.decode(stream)).time)
                     self._is_indexed = True
-            self.sound, sound_start = _first_sound(container)
-            self.channels = (
-                0 if self.sound is None else container.streams.audio[self.sound].channels
-            )
-            self.sound_lead = self.origin - sound_start  # by how much the picture starts later
+            self._tracks = sound_tracks(container, containers.is_spliced(container))
+            self.sound = self._tracks[0].number if self._tracks else None
 
     def close(self) -> None:
         if self._player:
@@ -95,6 +81,13 @@ class Footage:
                 *(self.path, self.timecode, self.rate),
             )
         return number or 0
+
+    def tracks(self, span: Span) -> list[Track]:
+        """Those that a clip of it plays."""
+        if not needs_choosing(self._tracks):
+            return self._tracks
+        with containers.open_video(self.path) as (container, _):
+            return heard(container, self._tracks, Span(*(self.origin + time for time in span)))
 
     def frame_count(self, span: Span) -> int:
         return max(1, round((span.end - span.start) * self.rate))

@@ -35,7 +35,7 @@ class PlaneRenderer(Renderer):
         self._scaler = VideoReformatter()
 
     def render(self, frame: av.VideoFrame, width: int, height: int) -> NDArray[np.uint8]:
-        if hdr.needs_mapping(frame.color_trc, frame.color_primaries):
+        if hdr.needs_mapping(frame.color_trc, frame.color_primaries) or self._grounds.of(frame):
             frame = av.VideoFrame.from_ndarray(super().render(frame, width, height), "rgb24")
         if is_on_its_side(frame):
             planes = [plane.T for plane in self._planes(frame, height, width)]
