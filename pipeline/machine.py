@@ -14,6 +14,7 @@ class Machine:
     weights: Path | None = None  # a folder with a subfolder for each backbone
     device: str = "auto"
     decoder: Decoder = "pyav"
+    one_off: bool = False  # few sentences will be asked, so a quick start counts for most
 
     def __post_init__(self) -> None:
         check_choice("decoder", self.decoder, get_args(Decoder))

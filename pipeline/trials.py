@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from extractors.backbones.catalogue import BACKBONES, Backbone
-from extractors.backbones.weights import find_weights
+from extractors.backbones.weights import downloaded, find_weights
 from extractors.errors import DecodeError, ExtractorError
 from extractors.frames import Reader
 
@@ -101,21 +101,11 @@ def try_faiss() -> dict[str, Any]:
     return {"version": faiss.__version__, "build": build, "gpus": faiss.get_num_gpus()}
 
 
-def _downloaded(backbone: Backbone, name: str) -> bool:
-    if "://" in backbone.published_as:
-        import torch.hub
-
-        return Path(torch.hub.get_dir(), "checkpoints", name).exists()
-    from huggingface_hub import try_to_load_from_cache
-
-    return isinstance(try_to_load_from_cache(backbone.published_as, name), str)
-
-
 def _weights_state(backbone: Backbone, folder: Path | None) -> tuple[str, str]:
     """`find_weights` is asked only where it has nothing to download."""
     if folder and ((folder / backbone.name).exists() or not folder.is_dir()):
         return "folder", str(find_weights(backbone, folder))
-    if all(_downloaded(backbone, name) for name in backbone.files):
+    if all(downloaded(backbone, name) for name in backbone.files):
         return "downloaded", str(find_weights(backbone, None))
     return "to download", backbone.published_as
 

@@ -68,7 +68,8 @@ def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shot
 
 
 def _search(show: Show, store: str, weights: str, device: str, **options: Any) -> None:
-    results = _found(shotseek.open(store, weights=weights, device=device), **options)
+    opened = shotseek.open(store, weights=weights, device=device, one_off=True)
+    results = _found(opened, **options)
     show(results, partial(printing.results_lines, offset=options.get("offset", 0)))
 
 
@@ -83,7 +84,7 @@ def _export(
 ) -> None:
     how = {name: options.pop(name) for name in ("out", "format", "topic", "tag", "overwrite")}
     format_for(Path(how["out"]), how["format"])  # before a slow search
-    opened = shotseek.open(store, weights=weights, device=device)
+    opened = shotseek.open(store, weights=weights, device=device, one_off=True)
     chosen: Iterable[shotseek.Hit | str]
     given = {k: v for k, v in options.items() if not (v is None or v is False or v == [])}
     if not shots and picks is None:

@@ -82,10 +82,13 @@ class OpenStore:
     Threads may share it.
     """
 
-    def __init__(self, path: PathLike, weights: PathLike | None, device: str) -> None:
+    def __init__(
+        self, path: PathLike, weights: PathLike | None, device: str, one_off: bool = False
+    ) -> None:
         from pipeline.store.store import Store
 
         self._path, self._weights, self._device = absolute(path), weights, device
+        self._one_off = one_off
         self._parts: dict[str, Any] = {"store": Store(self._path)}
         self._lock = RLock()  # over those, and over the store's place in its log
 
@@ -138,7 +141,8 @@ class OpenStore:
 
         def make() -> Searcher:
             remembered = (self._store.latest("settings") or {}).get("weights")
-            machine = Machine(weights_folder(self._weights, remembered), self._device)
+            weights = weights_folder(self._weights, remembered)
+            machine = Machine(weights, self._device, one_off=self._one_off)
             return Searcher(self._generation, machine, self._shots)
 
         return self._once("searcher", make)
@@ -358,5 +362,14 @@ class OpenStore:
 
 
 @as_shotseek_errors()
-def open(store: PathLike, *, weights: PathLike | None = None, device: str = "auto") -> OpenStore:
-    return OpenStore(store, weights, device)
+def open(
+    store: PathLike, *, weights: PathLike | None = None, device: str = "auto", one_off: bool = False
+) -> OpenStore:
+    """Open a store for searching.
+
+    `weights` is a folder with a subfolder for each backbone, and `device` is where the networks
+    run: `auto`, `cpu`, `cuda` or `cuda:N`. Pass `one_off=True` if you will search only a few times:
+    a zero-shot search then starts seconds sooner, since it reads sentences without torch, on the
+    CPU unless `device` names a GPU.
+    """
+    return OpenStore(store, weights, device, one_off)

@@ -20,8 +20,7 @@ def touch(path, text=""):
 
 def downloaded_from_hub(cache, backbone, name):
     repository = cache / f"models--{BACKBONES[backbone].published_as.replace('/', '--')}"
-    touch(repository / "refs" / "main", "0" * 40)
-    return touch(repository / "snapshots" / ("0" * 40) / name)
+    return touch(repository / "snapshots" / BACKBONES[backbone].revision / name)
 
 
 @pytest.fixture(scope="module")

@@ -28,6 +28,12 @@ class Backbone:
     mean: Colour = (0.485, 0.456, 0.406)
     std: Colour = (0.229, 0.224, 0.225)
     adaptive: bool = False  # may trade a little exactness for speed
+    revision: str | None = None  # the repository's commit to download, where one has been tried
+    sha256: tuple[str, ...] = ()  # of each of the published files, where they are known
+
+    @property
+    def pins(self) -> dict[str, str]:
+        return dict(zip(self.files, self.sha256, strict=False))
 
 
 BACKBONES = {
@@ -52,6 +58,7 @@ BACKBONES = {
             files=("SLOWFAST_8x8_R50.pyth",),
             mean=(0.45, 0.45, 0.45),
             std=(0.225, 0.225, 0.225),
+            sha256=("454f39e1c1f985df2bee2aa27887ed53ff56e74ed8b8cca11203a1a1264d7cc2",),
         ),
         Backbone(
             "siglip2",
@@ -62,8 +69,22 @@ BACKBONES = {
             files=("model.safetensors", "config.json", "tokenizer.json"),
             mean=(0.5, 0.5, 0.5),
             std=(0.5, 0.5, 0.5),
+            revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+            sha256=(
+                "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+                "fe8b5fe6d5734360678fd71c11c21e1ea3364bd8598d34295d9206335973ffd7",
+                "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+            ),
         ),
-        Backbone("resnet50", RESNET, "timm/resnet50.a1_in1k", 2048, sequence=True),
+        Backbone(
+            "resnet50",
+            RESNET,
+            "timm/resnet50.a1_in1k",
+            2048,
+            sequence=True,
+            revision="767268603ca0cb0bfe326fa87277f19c419566ef",
+            sha256=("773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",),
+        ),
     )
 }
 

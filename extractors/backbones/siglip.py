@@ -4,9 +4,7 @@ Each loads alone, so a search never reads the vision weights, and neither needs 
 whose import takes longer than a query. Attributes are named as in the checkpoint.
 """
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
 from pathlib import Path
 
 import torch
@@ -15,31 +13,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from extractors.backbones.kernels import Linear, attend
+from extractors.backbones.shapes import TEXT_TOKENS, Shape
 from extractors.runtime import Runtime, prepare
 
-TEXT_TOKENS = 64  # the model was trained on text padded to this length
 
-
-@dataclass(frozen=True)
-class Shape:
-    """A tower's size. `config.json` leaves out what equals these defaults."""
-
-    hidden_size: int = 768
-    intermediate_size: int = 3072
-    num_hidden_layers: int = 12
-    num_attention_heads: int = 12
-    layer_norm_eps: float = 1e-6
-    image_size: int = 224
-    patch_size: int = 16
-    vocab_size: int = 32000
-
-    @classmethod
-    def read(cls, weights: Path, tower: str) -> "Shape":
-        config = json.loads(weights.with_name("config.json").read_bytes())[f"{tower}_config"]
-        return cls(**{f.name: config[f.name] for f in fields(cls) if f.name in config})
-
-    def norm(self) -> nn.LayerNorm:
-        return nn.LayerNorm(self.hidden_size, self.layer_norm_eps)
+def _norm(shape: Shape) -> nn.LayerNorm:
+    return nn.LayerNorm(shape.hidden_size, shape.layer_norm_eps)
 
 
 class Attention(nn.Module):
@@ -71,7 +50,7 @@ class MLP(nn.Module):
 class Layer(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.layer_norm1, self.layer_norm2 = shape.norm(), shape.norm()
+        self.layer_norm1, self.layer_norm2 = _norm(shape), _norm(shape)
         self.self_attn = Attention(shape)
         self.mlp = MLP(shape)
 
@@ -94,7 +73,7 @@ class PoolingHead(nn.Module):
         self.attention = nn.MultiheadAttention(
             shape.hidden_size, shape.num_attention_heads, batch_first=True
         )
-        self.layernorm = shape.norm()
+        self.layernorm = _norm(shape)
         self.mlp = MLP(shape)
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -118,7 +97,7 @@ class VisionTower(nn.Module):
         self.embeddings.patch_embedding = nn.Conv2d(3, width, patch, patch)
         self.embeddings.position_embedding = _table((shape.image_size // patch) ** 2, width)
         self.encoder = Encoder(shape)
-        self.post_layernorm = shape.norm()
+        self.post_layernorm = _norm(shape)
         self.head = PoolingHead(shape)
 
     def forward(self, pictures: Tensor) -> Tensor:
@@ -136,7 +115,7 @@ class TextTower(nn.Module):
         self.embeddings.token_embedding = _table(shape.vocab_size, width)
         self.embeddings.position_embedding = _table(TEXT_TOKENS, width)
         self.encoder = Encoder(shape)
-        self.final_layer_norm = shape.norm()
+        self.final_layer_norm = _norm(shape)
         self.head = nn.Linear(width, width)
 
     def take_token_table(self) -> Tensor:
@@ -176,11 +155,9 @@ class SentenceEncoder:
     BATCH = 16
 
     def __init__(self, weights: Path, runtime: Runtime) -> None:
-        from tokenizers import Tokenizer
+        from extractors.backbones.tokens import whole_tokenizer
 
-        self._tokenizer = Tokenizer.from_file(str(weights.with_name("tokenizer.json")))
-        self._tokenizer.enable_truncation(TEXT_TOKENS)
-        self._tokenizer.enable_padding(length=TEXT_TOKENS, pad_id=0)
+        self._tokenizer = whole_tokenizer(weights.with_name("tokenizer.json"))
         tower = load_tower(weights, "text")
         assert isinstance(tower, TextTower)
         self._table = tower.take_token_table()

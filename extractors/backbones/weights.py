@@ -1,5 +1,6 @@
 """Find a backbone's weights: in the user's folder, else from their publisher. Never random ones."""
 
+import hashlib
 from pathlib import Path
 
 from extractors.backbones.catalogue import Backbone
@@ -16,31 +17,51 @@ def find_weights(backbone: Backbone, folder: Path | None) -> Path:
             if not path.is_file():
                 raise ExtractorError(f"The weights of {backbone.name} lack the file {path}.")
         return paths[0]
-    fetch = _from_url if "://" in backbone.published_as else _from_hub
     try:
-        paths = [fetch(backbone.published_as, name) for name in backbone.files]
+        # A downloaded file is not looked up again, so search works offline.
+        paths = [downloaded(backbone, name) or _download(backbone, name) for name in backbone.files]
     except Exception as error:  # each HTTP client has errors of its own
+        cause = error if isinstance(error, ExtractorError) else type(error).__name__
         raise ExtractorError(
             f"The weights of {backbone.name} could not be downloaded from {backbone.published_as} "
-            f"({type(error).__name__}): put {', '.join(backbone.files)} in "
+            f"({cause}): put {', '.join(backbone.files)} in "
             f"{folder or 'DIR'}/{backbone.name}/{'' if folder else ' and pass --weights DIR'}."
         ) from error
     return paths[0]
 
 
-def _from_hub(repository: str, name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def downloaded(backbone: Backbone, name: str) -> Path | None:
+    if "://" in backbone.published_as:
+        return path if (path := _checkpoint(name)).exists() else None
+    from huggingface_hub import try_to_load_from_cache
 
-    # A cached file is not looked up again: search works offline, and the weights stay the same.
-    cached = try_to_load_from_cache(repository, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(repository, name))
+    cached = try_to_load_from_cache(backbone.published_as, name, revision=backbone.revision)
+    return Path(cached) if isinstance(cached, str) else None
 
 
-def _from_url(url: str, name: str) -> Path:
+def _download(backbone: Backbone, name: str) -> Path:
+    if "://" in backbone.published_as:
+        import torch.hub
+
+        (path := _checkpoint(name)).parent.mkdir(parents=True, exist_ok=True)
+        torch.hub.download_url_to_file(f"{backbone.published_as}/{name}", str(path))
+    else:
+        from huggingface_hub import hf_hub_download
+
+        path = Path(hf_hub_download(backbone.published_as, name, revision=backbone.revision))
+    if name in backbone.pins and _sha256(path) != backbone.pins[name]:
+        for each in {path.resolve(), path}:  # the hub's cache holds a link to the file
+            each.unlink()
+        raise ExtractorError(f"its {name} is not the file whose SHA-256 is {backbone.pins[name]}")
+    return path
+
+
+def _checkpoint(name: str) -> Path:
     import torch.hub
 
-    path = Path(torch.hub.get_dir(), "checkpoints", name)
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        torch.hub.download_url_to_file(f"{url}/{name}", str(path))
-    return path
+    return Path(torch.hub.get_dir(), "checkpoints", name)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -22,7 +22,7 @@ class PretrainedModel(TrainedModel):
     @cached_property
     def _sentences(self) -> Sentences:
         [column] = (column for column in self.card.inputs if column.name == BACKBONE)
-        return Sentences(column, self.machine)
+        return Sentences(column, self.machine, self.card.network.get("files"))
 
     @torch.no_grad()
     def embed_shots(self, features: Sequence[Ragged]) -> tuple[NDArray, NDArray]:

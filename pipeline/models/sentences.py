@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractors.backbones.catalogue import backbone_named
+from extractors.backbones.one_off import OneOffEncoder
+from extractors.backbones.tokens import Pieces
 from pipeline.digests import cache_folder, fingerprint
-from pipeline.features import weights_sha256
 from pipeline.machine import Machine
+from pipeline.models.same_weights import Hashes, check_files, file_hashes
 from pipeline.models.stills import checked_weights
 from pipeline.progress import Progress
 from pipeline.store.columns import ColumnSpec
@@ -32,10 +34,13 @@ _towers: "WeakValueDictionary[tuple[str, str], SentenceEncoder]" = WeakValueDict
 
 
 class Sentences:
-    """In the space of the features `column`."""
+    """In the space of the features `column`. `made_with` is a model's record of its `files`."""
 
-    def __init__(self, column: ColumnSpec, machine: Machine) -> None:
-        self._column, self._machine = column, machine
+    def __init__(
+        self, column: ColumnSpec, machine: Machine, made_with: Hashes | None = None
+    ) -> None:
+        self._column, self._machine, self._made_with = column, machine, made_with
+        self._backbone = backbone_named(column.name)
 
     def check_weights(self) -> None:
         checked_weights(self._column, self._machine)
@@ -47,8 +52,7 @@ class Sentences:
     @cached_property
     def files(self) -> dict[str, str]:
         """The hashes of the weights, their configuration and the tokenizer, by file name."""
-        names = backbone_named(self._column.name).files
-        return {name: weights_sha256(self._weights.with_name(name)) for name in names}
+        return file_hashes(self._backbone, self._weights)
 
     @cached_property
     def id(self) -> str:
@@ -70,11 +74,25 @@ class Sentences:
             tower = _towers[key] = SentenceEncoder(self._weights, runtime)
         return tower
 
+    @cached_property
+    def pieces(self) -> Pieces:
+        source = self._weights.with_name("tokenizer.json")
+        return Pieces(source, cache_folder() / f"pieces-{self.files[source.name][:16]}.sqlite")
+
+    @cached_property
+    def _checked(self) -> Path:
+        check_files(self._backbone, self._weights, self._made_with)
+        return self._weights
+
     def encode(self, texts: Sequence[str]) -> NDArray:
-        """Unit vectors. Nothing is written, so queries leave no trace."""
-        known = _read(self._cache, texts)
+        """Unit vectors. None is kept, so queries leave no trace."""
+        weights, known = self._checked, _read(self._cache, texts)
         if new := [text for text in texts if text not in known]:
-            known |= zip(new, self._tower(new).numpy(), strict=True)
+            if self._machine.one_off and self._machine.device in ("auto", "cpu"):
+                vectors = OneOffEncoder(weights, self.pieces)(new)
+            else:
+                vectors = self._tower(new).numpy()
+            known |= zip(new, vectors, strict=True)
         return np.stack([known[text] for text in texts])
 
     def encode_and_keep(self, texts: Sequence[str], what: str) -> NDArray:

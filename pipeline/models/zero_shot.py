@@ -1,5 +1,6 @@
 """Search with SigLIP 2 as published: no training, and concepts from a list."""
 
+import json
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from pipeline.digests import fingerprint
 from pipeline.models.card import WEIGHTS, ZERO_SHOT, Card
 from pipeline.models.inputs import shot_means, unit_rows
 from pipeline.models.model import Model
+from pipeline.models.same_weights import FILES, recorded_in
 from pipeline.models.sentences import Sentences
 from pipeline.store.columns import ColumnSpec
 from pipeline.store.reading import Ragged
@@ -49,7 +51,7 @@ def shipped_vectors(sentences: Sentences) -> dict[str, NDArray]:
 class ZeroShotModel(Model):
     @cached_property
     def _sentences(self) -> Sentences:
-        return Sentences(self.card.inputs[0], self.machine)
+        return Sentences(self.card.inputs[0], self.machine, recorded_in(self.folder))
 
     @cached_property
     def _vectors(self) -> dict[str, NDArray]:
@@ -74,7 +76,9 @@ class ZeroShotModel(Model):
             "concepts": self._concept_vectors(self.card.concepts),
         }
         (self.folder / WEIGHTS).write_bytes(save(vectors))
+        (self.folder / FILES).write_text(json.dumps(self._sentences.files))
         self.card.save(self.folder)
+        self._sentences.pieces.prepare()  # so that the first search is as quick as the rest
 
     def _concept_vectors(self, names: Sequence[str]) -> NDArray:
         prompts, known = [PROMPT.format(name) for name in names], shipped_vectors(self._sentences)

@@ -71,6 +71,7 @@ class FromPretrained(Learner):
         self._vectors = self._encoded(sentences, "captions")
         self._held = _held_matrix(data.bank, sentences).to(data.device)
         self.details["references"] = references = min(len(captions), MOST_REFERENCES)
+        self.details["files"] = self._sentences.files
         self.network = AdaptedNetwork(self._inputs, len(data.bank), references).to(data.device)
         self.network.text.centre.copy_(self._vectors.mean(0))
         self.network.video.centre.copy_(data.means(data.spread(CENTRING_CLIPS)).mean(0))
