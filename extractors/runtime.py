@@ -43,7 +43,7 @@ def choose_runtime(name: str = "auto") -> Runtime:
     if device.type == "cuda":
         return Runtime(device, torch.float16)  # as quick as bf16, with three more bits
     allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"  # by ATEN_CPU_CAPABILITY
-    native = allowed and torch.cpu._is_avx512_bf16_supported()
+    native = allowed and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return Runtime(device, torch.bfloat16 if native else torch.float32)
 
 

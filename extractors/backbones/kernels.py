@@ -5,29 +5,18 @@ start-up. Each has a plain form for the processors and precisions that lack it.
 """
 
 import math
-import platform
-from functools import cache
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from extractors.backbones import onednn
+
 VECTOR = 16  # values
-onednn = torch.ops.mkldnn
-
-
-@cache
-def _onednn_has(dtype: torch.dtype) -> bool:
-    if platform.machine() != "x86_64" or not torch.backends.mkldnn.is_available():
-        return False
-    return dtype == torch.float32 or (
-        dtype == torch.bfloat16 and onednn._is_mkldnn_bf16_supported()
-    )
 
 
 def _on_onednn(inputs: Tensor) -> bool:
-    return inputs.is_cpu and _onednn_has(inputs.dtype)
+    return inputs.is_cpu and onednn.has_floats(inputs.dtype)
 
 
 def padded_bias(bias: Tensor) -> Tensor:
@@ -85,16 +74,10 @@ class Conv(nn.Module):
         return outputs.relu_() if self._relu else outputs
 
     def _by_onednn(self, inputs: Tensor, shortcut: Tensor | None) -> Tensor:
-        shape = self._padding, self._stride, self._dilation, self._groups
-        if not (weight := self.weight).is_mkldnn:  # their best order depends on the input's size
-            self.weight = onednn._reorder_convolution_weight(weight, *shape, inputs.shape)
-        operands = inputs, self.weight, self.bias, *shape
-        activation = "relu" if self._relu else None
-        if shortcut is None:
-            return onednn._convolution_pointwise(*operands, activation or "none", [], "")
-        return onednn._convolution_pointwise_.binary(
-            shortcut, *operands, "add", 1.0, activation, [], ""
-        )
+        steps = onednn.Steps(self._padding, self._stride, self._dilation, self._groups)
+        if not (weight := self.weight).is_mkldnn:
+            self.weight = onednn.pack_conv(weight, steps, inputs)
+        return onednn.conv(inputs, self.weight, self.bias, steps, self._relu, shortcut)
 
 
 class Linear(nn.Module):
@@ -102,7 +85,7 @@ class Linear(nn.Module):
 
     weight: Tensor
 
-    def __init__(self, linear: nn.Linear, gelu: Literal["none", "tanh"] | None = None) -> None:
+    def __init__(self, linear: nn.Linear, gelu: onednn.Gelu = None) -> None:
         super().__init__()
         self.register_buffer("weight", linear.weight.detach())
         self.bias, self._gelu = linear.bias, gelu
@@ -113,8 +96,5 @@ class Linear(nn.Module):
             outputs = functional.gelu(outputs, approximate=self._gelu) if self._gelu else outputs
             return outputs if shortcut is None else outputs.add_(shortcut)
         if not (weight := self.weight).is_mkldnn:
-            self.weight = onednn._reorder_linear_weight(weight, inputs[..., 0].numel())
-        if shortcut is not None:
-            return onednn._linear_pointwise.binary(inputs, shortcut, self.weight, self.bias, "add")
-        activation = "gelu" if self._gelu else "none"
-        return onednn._linear_pointwise(inputs, self.weight, self.bias, activation, [], self._gelu)
+            self.weight = onednn.pack_linear(weight, inputs)
+        return onednn.linear(inputs, self.weight, self.bias, self._gelu, shortcut)

@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from extractors.backbones import resnets, siglip, swin
+from extractors.backbones import eight_bit, resnets, siglip, swin
 from extractors.backbones.catalogue import SIDE, Backbone
 from extractors.errors import ExtractorError
 from extractors.halving import is_out_of_memory
@@ -72,6 +72,14 @@ class Network:
                 f"{weights} does not hold the weights of {backbone.name} as "
                 f"{backbone.published_as} publishes them ({type(error).__name__})."
             ) from error
+        self.in_eight_bits = (
+            backbone.adaptive
+            and isinstance(network, siglip.VisionTower)
+            and eight_bit.is_quicker(runtime)
+            and eight_bit.convert(network)
+        )
+        if self.in_eight_bits:
+            runtime = replace(runtime, dtype=torch.float32)
         self.backbone, self._weights, self.runtime = backbone, weights, runtime
         try:
             self._network = prepare(network, runtime)

@@ -132,7 +132,7 @@ def test_the_other_architectures_run_in_half_precision(weights, name, device):
 )
 def test_a_cpu_gets_bf16_only_if_it_has_it_and_may_use_it(monkeypatch, native, allowed, dtype):
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: allowed)
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
     assert choose_runtime("cpu").dtype == dtype
 
 
