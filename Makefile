@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup setup-gpu demo test test-gpu lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun
+.PHONY: setup setup-gpu demo test test-gpu lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off
 
 setup: .venv/installed
 
@@ -54,3 +54,6 @@ bench-query: setup
 
 bench-rerun: setup
 	$(BIN)/python -m benchmarks.rerun
+
+bench-one-off: setup
+	$(BIN)/python -m benchmarks.one_off "$(STORE)" $(OPTIONS)

@@ -21,6 +21,8 @@ class Sketch:
         paths = [path for folder in folders for path in sorted(folder.glob("[0-9]*.faiss"))]
         self._shards = [faiss.read_index(str(path)) for path in paths]
         self._ends = np.cumsum([shard.ntotal for shard in self._shards])
+        [is_quick] = side_by_side(_can_scan_in_place, self._shards[:1])
+        self._scan = _scan_in_place if is_quick else _scan_as_documented
         # glibc keeps twice the largest block that it has seen freed, if that was under 32 MiB.
         # Or it would hand back each query's arrays, and the next would fault them in again.
         np.empty(31 << 20, np.uint8)
@@ -32,11 +34,32 @@ class Sketch:
         estimates = np.empty(self._ends[-1], np.float32)
 
         def scan(shard: faiss.Index, end: int) -> None:
-            found = faiss.RangeSearchResult(1)
-            shard.range_search_c(1, faiss.swig_ptr(turned), -np.inf, found)  # type: ignore[attr-defined]
-            # They come in the rows' order.
-            scores = faiss.rev_swig_ptr(found.distances, int(faiss.rev_swig_ptr(found.lims, 2)[1]))
-            np.add(scores, offset, out=estimates[end - shard.ntotal : end])
+            self._scan(shard, turned, offset, estimates[end - shard.ntotal : end])
 
         side_by_side(scan, self._shards, self._ends)
         return estimates
+
+
+def _scan_in_place(shard: faiss.Index, query: NDArray, offset: float, out: NDArray) -> None:
+    """It copies nothing, and counts on the scores coming in the rows' order."""
+    found = faiss.RangeSearchResult(1)
+    shard.range_search_c(1, faiss.swig_ptr(query), -np.inf, found)  # type: ignore[attr-defined]
+    scores = faiss.rev_swig_ptr(found.distances, int(faiss.rev_swig_ptr(found.lims, 2)[1]))
+    np.add(scores, offset, out=out)
+
+
+def _scan_as_documented(shard: faiss.Index, query: NDArray, offset: float, out: NDArray) -> None:
+    _, scores, rows = shard.range_search(query[None], -np.inf)
+    out[rows] = scores + offset
+
+
+def _can_scan_in_place(shard: faiss.Index) -> bool:
+    """FAISS does not promise it, so it is tried."""
+    query = np.linspace(-1, 1, shard.d, dtype=np.float32)
+    quick, documented = np.zeros((2, shard.ntotal), np.float32)
+    try:
+        _scan_in_place(shard, query, 0, quick)
+    except (AttributeError, TypeError, ValueError):
+        return False
+    _scan_as_documented(shard, query, 0, documented)
+    return np.array_equal(quick, documented)

@@ -1,10 +1,13 @@
 """The `shotseek` command. Results go to standard output, all else to standard error."""
 
+import atexit
+import gc
 import io
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -67,6 +70,18 @@ def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shot
     return results
 
 
+@contextmanager
+def _not_collecting() -> Iterator[None]:
+    """Looking for garbage among freshly imported modules would take a fifth of a search's time."""
+    atexit.register(gc.freeze)
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_not_collecting()
 def _search(show: Show, store: str, weights: str, device: str, **options: Any) -> None:
     opened = shotseek.open(store, weights=weights, device=device, one_off=True)
     results = _found(opened, **options)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import NDArray
 
 from extractors.frames import Picture
 from pipeline.concepts.bank import ConceptBank
+from pipeline.errors import ModelError
 from pipeline.machine import Machine
 from pipeline.models.card import Card
 from pipeline.models.stills import Stills
@@ -32,13 +34,23 @@ class Model(ABC):
     def embed_texts(self, texts: Sequence[str]) -> NDArray:
         """Unit vectors."""
 
+    def check_finite(self, *results: NDArray) -> None:
+        """A NaN would be stored for good, or would rank shots at random."""
+        if not all(np.isfinite(each).all() for each in results):
+            raise ModelError(
+                f"The model in {self.folder} gives values that are not finite: its weights or its "
+                "features are faulty. `shotseek verify` finds those that were damaged in the store."
+            )
+
     @cached_property
     def _stills(self) -> list[Stills]:
         return [Stills(column, self.machine) for column in self.card.inputs]
 
     def embed_picture(self, picture: Picture) -> NDArray:
         """A unit vector, if the card `takes_pictures`."""
-        return self.embed_shots([stills.features(picture) for stills in self._stills])[0][0]
+        [vector], _ = self.embed_shots([stills.features(picture) for stills in self._stills])
+        self.check_finite(vector)
+        return vector
 
     def understands(self, text: str) -> bool:
         """False if it would embed the text as it does any other that it has no word of."""

@@ -34,6 +34,7 @@ class Scorer:
         if theta < 1:
             with _TEXT_TURN:
                 [vector] = self.model.embed_texts([text])
+            self.model.check_finite(vector)
             terms.append((1 - theta, self.index.cosines(vector, exact)))
         if theta > 0:
             terms.append((theta, Signal.of(self.index.concept_scores(weights))))

@@ -56,6 +56,7 @@ def embed_shots(store: Store, table: ShotTable, name: str, card: Card, machine: 
                 for block in blocks_of(frames, BLOCK_FRAMES, BLOCK_SHOTS):
                     keys, ids = table.keys[batch[block]], [table.ids[row] for row in batch[block]]
                     vectors, scores = embed(keys)
+                    model.check_finite(vectors, scores)
                     found = scores > CONCEPT_THRESHOLD
                     cells = np.stack([np.nonzero(found)[1], scores[found]], axis=1)
                     writers[embeddings].add(keys, ids, np.ones(len(keys)), [vectors])
