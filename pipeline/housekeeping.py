@@ -12,13 +12,14 @@ from pipeline.models.card import Card
 from pipeline.progress import log
 from pipeline.reports import Cleanup
 from pipeline.store.columns import THUMBNAILS
-from pipeline.store.compaction import Needed, compact
+from pipeline.store.compaction import Needed, due_merges, merge
 from pipeline.store.generation import latest_generation
 from pipeline.store.reading import find_keys
 from pipeline.store.segments import Segment
 from pipeline.store.store import Store
 from pipeline.store.sweeping import Sweeper
 
+KEPT_GENERATIONS = 2  # after a run
 MOST_SMALL_SEGMENTS = 8  # in a column, after a run
 
 
@@ -33,6 +34,7 @@ def exclusive_run(store: Store, wait: bool = True) -> Iterator[None]:
         log.info("Waiting for another run to finish with %s.", store.path)
         turn = store.take_turn(wait=True)
     with turn:
+        _keep_recovery(store)
         Sweeper(store).leftovers()
         yield
 
@@ -40,9 +42,11 @@ def exclusive_run(store: Store, wait: bool = True) -> Iterator[None]:
 def tidy(store: Store) -> None:
     """After publishing. Every row stays, so a video that comes back is not extracted again."""
     try:
-        _clean(store, keep_generations=2, most_small=MOST_SMALL_SEGMENTS, needed=None)
+        # Even beside a reader, or a store that is always served would never be merged.
+        _clean(store, KEPT_GENERATIONS, MOST_SMALL_SEGMENTS, needed=None, beside_readers=True)
     except OSError as error:  # the run's result stands, and the next one tries again
         log.warning("The store could not be compacted: %s.", error.strerror)
+    store.checkpoint()
 
 
 def collect_garbage(store: Store) -> Cleanup:
@@ -52,20 +56,32 @@ def collect_garbage(store: Store) -> Cleanup:
         return Cleanup(busy=True)
     with turn:
         before = store.size()
-        rewritten, in_use = _clean(store, keep_generations=1, most_small=1, needed=_needed(store))
-        return Cleanup(max(0, before - store.size()), rewritten, in_use)
+        _keep_recovery(store)
+        rewritten, in_use = _clean(store, 1, 1, _needed(store), beside_readers=False)
+        if rewritten:
+            store.checkpoint()
+        return Cleanup(before - store.size(), rewritten, in_use)
+
+
+def _keep_recovery(store: Store) -> None:
+    """Before anything changes the folders that stood in for a damaged log."""
+    if store.history.is_recovered:
+        store.checkpoint()
 
 
 def _clean(
-    store: Store, keep_generations: int, most_small: int, needed: Needed | None
+    store: Store, generations: int, most_small: int, needed: Needed | None, beside_readers: bool
 ) -> tuple[int, bool]:
     """Returns how many segments were rewritten, and whether readers kept anything in place."""
     sweeper, rewritten = Sweeper(store), 0
-    sweeper.superseded(keep_generations)  # first, since the disk may be full
+    sweeper.superseded(generations)  # first, since the disk may be full
     sweeper.leftovers()
-    for count in compact(store, most_small, needed):
-        rewritten += count
-        sweeper.superseded(keep_generations)
+    for segments in due_merges(store, most_small, needed):
+        if sweeper.met_reader and not beside_readers:
+            return rewritten, True  # the old segments would have to stay beside the merged one
+        merge(store, segments)
+        rewritten += len(segments)
+        sweeper.superseded(generations)
     sweeper.leftovers()
     return rewritten, sweeper.held_back
 

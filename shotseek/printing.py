@@ -178,9 +178,10 @@ def cleanup_lines(cleanup: Cleanup) -> Iterator[str]:
         yield "A run is writing to the store, so nothing was removed. Try again when it ends."
         return
     rewritten = counted(cleanup.segments_rewritten, "segment")
-    yield f"Freed {size(cleanup.freed_bytes)}, and rewrote {rewritten}."
+    change = "Freed" if cleanup.freed_bytes >= 0 else "Took up another"
+    yield f"{change} {size(abs(cleanup.freed_bytes))}, and rewrote {rewritten}."
     if cleanup.in_use:
-        yield "What a reader still has open was kept."
+        yield "What a server or other reader has open was kept. Stop it, and run gc again."
 
 
 def plan_lines(plan: IndexPlan) -> Iterator[str]:

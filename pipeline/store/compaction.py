@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.store.columns import ColumnSpec
 from pipeline.store.reading import SegmentReader
 from pipeline.store.seals import check_hashes, sealed_bytes
 from pipeline.store.segments import Segment
@@ -17,13 +16,12 @@ BLOCK_BYTES = 16 << 20
 
 # Which of a segment's entries are still needed.
 Needed = Callable[[Segment], NDArray[np.bool_]]
+# Segments of one column, and which entries of each are to be kept.
+Merge = dict[Segment, NDArray[np.bool_]]
 
 
-def compact(store: Store, most_small: int, needed: Needed | None = None) -> Iterator[int]:
-    """Leaves a column `most_small` small segments at most. The caller has the store's turn.
-
-    Yields how many segments each commit retired, so that they can be deleted as it goes.
-    """
+def due_merges(store: Store, most_small: int, needed: Needed | None = None) -> Iterator[Merge]:
+    """Those that leave a column `most_small` small segments at most."""
     for column, segments in [(c, [*each]) for c, each in store.history.segments.items()]:
         sizes = {segment: sealed_bytes(store.path / segment.path) for segment in segments}
         small = {segment for segment in segments if sizes[segment] < SMALL_BYTES}
@@ -36,8 +34,7 @@ def compact(store: Store, most_small: int, needed: Needed | None = None) -> Iter
             chosen |= {segment for segment in segments if not kept[segment].all()}
         for group in _groups([each for each in segments if each in chosen], sizes):
             if len(group) > 1 or not kept[group[0]].all():
-                _merge(store, column, {segment: kept[segment] for segment in group})
-                yield len(group)
+                yield {segment: kept[segment] for segment in group}
 
 
 def _groups(segments: Sequence[Segment], sizes: dict[Segment, int]) -> list[list[Segment]]:
@@ -52,7 +49,9 @@ def _groups(segments: Sequence[Segment], sizes: dict[Segment, int]) -> list[list
     return groups
 
 
-def _merge(store: Store, column: ColumnSpec, kept: dict[Segment, NDArray[np.bool_]]) -> None:
+def merge(store: Store, kept: Merge) -> None:
+    """The caller has the store's turn."""
+    column = next(iter(kept)).column
     block_rows = max(1, BLOCK_BYTES // (column.width * np.dtype(column.dtype).itemsize))
     with store.writing([column], replacing=list(kept)) as writers:
         for segment, keep in kept.items():

@@ -1,5 +1,8 @@
 """What a store's commits add up to."""
 
+import copy
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from pipeline.store.columns import ColumnSpec
@@ -19,6 +22,32 @@ class History:
         self.published: dict[str, int] = {}  # each generation's commit, oldest first
         self.surveyed = 0  # the last commit that published all that the source held
         self.video_damage: dict[str, str] = {}  # by video key
+        self.is_recovered = False  # from a damaged log, and in no checkpoint yet
+
+    def state(self) -> Entry:
+        """As JSON can hold it."""
+        columns = [
+            [asdict(column), [[each.batch, self.written[each]] for each in segments]]
+            for column, segments in self.segments.items()
+        ]
+        plain = {k: v for k, v in vars(self).items() if k not in ("written", "is_recovered")}
+        return plain | {"segments": columns}
+
+    @classmethod
+    def from_state(cls, state: Entry) -> "History":
+        history = cls()
+        vars(history).update(copy.deepcopy(state | {"segments": {}}))
+        for fields, batches in state["segments"]:
+            column = ColumnSpec(**fields)
+            written = {Segment(column, batch): commit for batch, commit in batches}
+            history.segments[column] = list(written)
+            history.written |= written
+        return history
+
+    @staticmethod
+    def segments_of(entry: Entry) -> list[Segment]:
+        listed = entry.get("segments", ())
+        return [Segment(ColumnSpec(**each["column"]), each["batch"]) for each in listed]
 
     def apply(self, entry: Entry) -> None:
         self.commits += 1
@@ -28,24 +57,25 @@ class History:
             self.published[f"generations/{entry['generation']['id']}"] = self.commits
         if entry.get("surveyed"):
             self.surveyed = self.commits
-        added = [
-            Segment(ColumnSpec(**each["column"]), each["batch"])
-            for each in entry.get("segments", ())
-        ]
         if "retired" in entry:
-            self._replace({*entry["retired"]}, added)
-            return
-        for segment in added:
-            self.segments.setdefault(segment.column, []).append(segment)
-            self.written[segment] = self.commits
+            self.retire({*entry["retired"]}, self.segments_of(entry))
+        self.add(self.segments_of(entry))
 
-    def _replace(self, paths: set[str], merged: list[Segment]) -> None:
+    def add(self, segments: Iterable[Segment]) -> None:
+        """Those that are not in use already."""
+        for segment in segments:
+            if segment not in self.written:
+                self.segments.setdefault(segment.column, []).append(segment)
+                self.written[segment] = self.commits
+
+    def retire(self, paths: set[str], merged: Sequence[Segment] = ()) -> None:
         """A merged segment takes the place, and the age, of those that it was made from."""
         self.retired |= dict.fromkeys(paths, self.commits)
         for column, segments in list(self.segments.items()):
             if old := [segment for segment in segments if segment.path in paths]:
-                new = [segment for segment in merged if segment.column == column]
-                self.written |= dict.fromkeys(new, max(self.written.pop(each) for each in old))
+                new = [each for each in merged if each.column == column and each not in segments]
+                age = max(self.written.pop(each) for each in old)
+                self.written |= dict.fromkeys(new, age)
                 first = segments.index(old[0])
                 segments[first:] = new + [s for s in segments[first:] if s.path not in paths]
             if not segments:

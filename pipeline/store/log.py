@@ -4,7 +4,7 @@ import json
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +14,61 @@ from pipeline.store.seals import sync
 
 Entry = dict[str, Any]
 
+CHECKPOINTS = "checkpoints"
 
-def write_once(path: Path, content: Entry, scratch: Path) -> bool:
-    """False if `path` exists. A hard link cannot overwrite, so of two writers exactly one wins."""
+
+class EntryLost(StoreError):
+    """An entry of the log is missing or damaged."""
+
+
+def file_name(number: int) -> str:
+    return f"{number:08d}.json"
+
+
+def numbers_in(folder: Path) -> list[int]:
+    return sorted(int(path.stem) for path in folder.glob(f"{'[0-9]' * 8}.json"))
+
+
+def checked(entry: Entry) -> Entry:
+    return entry | {"checksum": fingerprint(entry)}
+
+
+def read_checked(path: Path, must_have_checksum: bool = False) -> Entry | None:
+    """None if the file is missing or damaged."""
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        entry = dict(json.loads(path.read_bytes()))
+        checksum = entry.pop("checksum", None)
+        if checksum == fingerprint(entry) or (entry and not (checksum or must_have_checksum)):
+            return entry
+    return None
+
+
+@contextmanager
+def _drafted(content: Entry, scratch: Path) -> Iterator[Path]:
     draft = scratch / uuid.uuid4().hex
     try:
         draft.write_text(json.dumps(content))
         sync(draft)
-        os.link(draft, path)
-    except FileExistsError:
-        return False
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_once(path: Path, content: Entry, scratch: Path) -> bool:
+    """False if `path` exists. A hard link cannot overwrite, so of two writers exactly one wins."""
+    try:
+        with _drafted(content, scratch) as draft:
+            os.link(draft, path)
+    except FileExistsError:
+        return False
     sync(path.parent)
     return True
+
+
+def replace(path: Path, content: Entry, scratch: Path) -> None:
+    with _drafted(content, scratch) as draft:
+        draft.replace(path)
+    sync(path.parent)
 
 
 class Log:
@@ -35,38 +76,38 @@ class Log:
 
     def __init__(self, store: Path) -> None:
         self._folder, self._scratch = store / "log", store / "tmp"
-        self._generations = store / "generations"
+        self._generations, self._checkpoints = store / "generations", store / CHECKPOINTS
         self._head = store / "head"  # the log has at least this many entries
 
-    def _path(self, number: int) -> Path:
-        return self._folder / f"{number:08d}.json"
+    def path(self, number: int) -> Path:
+        return self._folder / file_name(number)
+
+    def _head_number(self) -> int:
+        with suppress(OSError, ValueError):
+            return int(self._head.read_bytes())
+        return 0
 
     def last_number(self) -> int:
-        known = int(any(self._generations.glob("[!.]*")))  # settings come before a generation
-        with suppress(OSError, ValueError):
-            known = int(self._head.read_bytes())
-        names = self._folder.glob(f"{'[0-9]' * 8}.json")
-        return max([known, *(int(path.stem) for path in names)])
+        least = int(any(self._generations.glob("[!.]*")))  # settings come before a generation
+        listed = (*numbers_in(self._checkpoints), *numbers_in(self._folder))
+        return max(least, self._head_number(), *listed)
 
     def read(self, number: int) -> Entry:
-        path = self._path(number)
-        with suppress(FileNotFoundError, ValueError, TypeError):
-            entry = dict(json.loads(path.read_bytes()))
-            if entry.pop("checksum", None) in (None, fingerprint(entry)):  # it is optional
-                return entry
-        raise StoreError(
-            f"The store is damaged: {path} is missing or unreadable; restore it from a backup."
-        )
+        if (entry := read_checked(self.path(number))) is None:
+            raise EntryLost(f"The store is damaged: {self.path(number)} is missing or unreadable.")
+        return entry
 
-    def after(self, number: int) -> Iterator[Entry]:
-        # A first reading lists the folder, which shows a gap. Later ones only look for news.
-        if not number or self._path(number + 1).exists():
+    def after(self, number: int, thorough: bool = True) -> Iterator[Entry]:
+        """A thorough reading lists the folder, which shows any gap. Others only look for news."""
+        if thorough or self.path(number + 1).exists() or self._head_number() > number:
             yield from map(self.read, range(number + 1, self.last_number() + 1))
 
-    def append(self, entry: Entry) -> None:
-        number, content = self.last_number() + 1, entry | {"checksum": fingerprint(entry)}
-        while not write_once(self._path(number), content, self._scratch):
+    def append(self, entry: Entry) -> int:
+        """Returns its number."""
+        number, content = self.last_number() + 1, checked(entry)
+        while not write_once(self.path(number), content, self._scratch):
             number += 1
         with suppress(OSError):  # the commit stands; a head that lags only guards less
             (draft := self._scratch / uuid.uuid4().hex).write_text(str(number))
             draft.replace(self._head)
+        return number

@@ -11,17 +11,28 @@ from typing import Any
 
 from pipeline.digests import DigestCache
 from pipeline.errors import StoreBusy, StoreDamaged, StoreError
+from pipeline.store.checkpoints import save_checkpoint
 from pipeline.store.columns import ColumnSpec
 from pipeline.store.history import History
 from pipeline.store.locks import Lock, share, take
-from pipeline.store.log import Entry, Log, write_once
+from pipeline.store.log import Entry, Log, numbers_in, write_once
 from pipeline.store.reading import ColumnReader, SegmentReader, open_segment
+from pipeline.store.recovery import caught_up
 from pipeline.store.seals import check_sizes
 from pipeline.store.segments import Segment, SegmentWriter
 
 FORMAT = 1
 MARKER = "shotseek.json"
 FOLDERS = ("log", "tmp", "locks")
+CHECKPOINT_COMMITS = 100  # within a long run; there is also one at the end of each
+
+
+def _check_marker_is_not_lost(path: Path) -> None:
+    if numbers_in(path / "log") and not (path / MARKER).exists():
+        raise StoreError(
+            f"The store is damaged: {path / MARKER} is missing. Restore it, or write it anew: "
+            f"it holds only {json.dumps({'format': FORMAT})}."
+        )
 
 
 class Store:
@@ -30,8 +41,9 @@ class Store:
         try:
             is_newer = (version := json.loads((path / MARKER).read_bytes())["format"]) > FORMAT
         except (FileNotFoundError, NotADirectoryError):
+            _check_marker_is_not_lost(path)
             raise StoreError(
-                f"{path} is not a shotseek store; `shotseek index` makes one."
+                f"{path} is not a shotseek store: it has no {MARKER}. `shotseek index` makes one."
             ) from None
         except (ValueError, KeyError, TypeError) as error:
             raise StoreError(f"The store is damaged: {path / MARKER} is unreadable.") from error
@@ -54,6 +66,7 @@ class Store:
                 entry.name not in ours and entry.name[0] != "." for entry in path.iterdir()
             )
             if is_taken and not cls.exists(path):  # asked last, as another run may be making it
+                _check_marker_is_not_lost(path)
                 raise StoreError(f"{path} is neither a shotseek store nor an empty folder.")
 
     @classmethod
@@ -70,8 +83,7 @@ class Store:
     @property
     def history(self) -> History:
         if self._follows_log:
-            for entry in self.log.after(self._history.commits):
-                self._history.apply(entry)
+            self._history = caught_up(self._history, self.log, self.path)
         return self._history
 
     def snapshot(self) -> "Store":
@@ -100,7 +112,14 @@ class Store:
 
     def commit(self, entry: Entry) -> None:
         with self._as_writer():
-            self.log.append(entry)
+            number = self.log.append(entry)
+        if number % CHECKPOINT_COMMITS == 0:
+            Store(self.path).checkpoint()  # another thread may be reading our own history
+
+    def checkpoint(self) -> None:
+        """The log holds as much, so nothing is lost if this fails."""
+        with suppress(OSError, StoreError), self._as_writer():
+            save_checkpoint(self.path, self.history)
 
     def unused_name(self) -> Path:
         return self.path / "tmp" / secrets.token_hex(8)
@@ -136,10 +155,10 @@ class Store:
                 self.commit({field: value for field, value in entry.items() if value})
 
     def size(self) -> int:
-        """The bytes of all that `gc` could take."""
-        patterns = ("segments/**/*", "generations/**/*", "models/**/*", "tmp/**/*")
+        """The bytes of all that `gc` could take or add to."""
+        folders = ("segments", "generations", "models", "tmp", "log", "checkpoints")
         sizes = {}  # by inode, since generations share files
-        for path in (path for pattern in patterns for path in self.path.glob(pattern)):
+        for path in (path for name in folders for path in self.path.glob(f"{name}/**/*")):
             with suppress(FileNotFoundError):  # a draft of a worker that outlived its run
                 if path.is_file():
                     status = path.stat()

@@ -24,6 +24,7 @@ class Sweeper:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.held_back = False  # something stayed only because a reader had it open
+        self.met_reader = False  # whose generation keeps whatever is retired from now on
 
     def leftovers(self) -> None:
         """What killed writers left: drafts, and folders that were sealed but never committed."""
@@ -57,6 +58,7 @@ class Sweeper:
                         continue
             else:
                 oldest_open = min(oldest_open, history.published[name])
+                self.met_reader = True
                 self.held_back |= name not in newest
             with suppress(StoreDamaged):
                 self._store.check(folder)

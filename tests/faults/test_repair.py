@@ -152,13 +152,14 @@ def change_an_entry(store):
 
 
 @pytest.mark.parametrize("mishap", [lose_the_last_entry, lose_log_and_head, change_an_entry])
-def test_a_damaged_log_is_an_error_and_nothing_is_deleted(archive, mishap):
+def test_a_damaged_log_loses_nothing_even_with_no_checkpoint(archive, built, mishap):
+    shutil.rmtree(archive.store / "checkpoints")
     mishap(archive.store)
-    before = archive.folders("*/*/*")
-    for command in (shotseek.verify, shotseek.gc, lambda _: archive.index()):
-        with pytest.raises(shotseek.StoreError, match="from a backup"):
-            command(archive.store)
-    assert archive.folders("*/*/*") == before
+    before = archive.folders("segments/*/*")
+    assert archive.index().decoded == {}
+    assert archive.folders("segments/*/*") == before
+    shotseek.gc(archive.store)
+    archive.check_equals(built[1])
 
 
 def test_a_users_own_folder_in_the_store_is_left_alone(archive):
