@@ -48,3 +48,14 @@ def save_network(network: Any, root: Path, name: str) -> Path:
     else:
         save_file(network.state_dict(), path)
     return path
+
+
+def write_tokenizer(path: Path, words: list[str]) -> None:
+    """For a seeded SigLIP. The first three words are <pad>, <eos> and <unk>."""
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+    numbers = {word: number for number, word in enumerate(words)}
+    tokenizer = Tokenizer(models.WordLevel(numbers, "<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing("$A <eos>", None, [("<eos>", 1)])
+    tokenizer.save(str(path))

@@ -30,11 +30,11 @@ PIECE_SECONDS = 30
 V3C1_HOURS = 1000
 
 
-def trial_on(footage: Footage, names: list[str], weights: Path, device: str) -> Trial:
-    videos = read_collection(footage.root, "msb", None).videos
+def trial_on(source: Path, names: list[str], weights: Path, device: str) -> Trial:
+    videos = read_collection(source, "msb", None).videos
     spans: dict[str, Any] = {str(video.path): video.shots for video in videos}
-    folder = footage.root.with_name(f"{footage.root.name}-{names[0]}")
-    return Trial(str(footage.root), spans, names, str(weights), device, str(folder))
+    folder = source.with_name(f"{source.name}-{names[0]}")
+    return Trial(str(source), spans, names, str(weights), device, str(folder))
 
 
 def inside(trial: Trial, name: str, **changes: Any) -> Trial:
@@ -104,6 +104,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         (weights / folder.name).symlink_to(folder.absolute())
     seeded = [name for name in seeded if not (weights / name).exists()]
     for name in seeded:
+        print(f"Seeding the weights of {name}.", file=sys.stderr)
         torch.manual_seed(0)
         save_network(publishers_network(name), weights, name)
 
@@ -111,15 +112,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     durations = options.data / "trecvid/v3c1-shot-durations.csv"
     footage = Footage(work / "footage", durations, options.height)
     for source in sources:  # a GPU gets all that there is
+        print(f"Encoding {source.name}.", file=sys.stderr)
         footage.add_pieces(source, PIECE_SECONDS, 1 if device == "cpu" else None)
-    trials = {case: trial_on(footage, CASES[case], weights, device) for case in options.cases}
+    trials = {case: trial_on(footage.root, CASES[case], weights, device) for case in options.cases}
     cases = {case: against_peers(trial, footage.seconds) for case, trial in trials.items()}
     if device == "cuda" and options.copies:
         # It is through the footage in a second or two, too soon to project from.
         copies = Footage(work / "copies", durations, options.height)
         copies.add_copies(sources, options.copies)
         for case in [case for case in cases if case in PROFILES]:
-            long = against_floor(trial_on(copies, CASES[case], weights, device), copies.seconds)
+            long = against_floor(
+                trial_on(copies.root, CASES[case], weights, device), copies.seconds
+            )
             cases[case] |= {"long_run": long, "v3c1_hours": long["v3c1_hours"]}
 
     first = cases[options.cases[0]]

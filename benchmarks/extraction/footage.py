@@ -27,6 +27,22 @@ def frames_of(path: Path, height: int) -> Iterator[av.VideoFrame]:
                 count += 1
 
 
+def encode(frames: Iterable[av.VideoFrame], path: Path, height: int) -> int:
+    """Says how many there were."""
+    count = 0
+    with av.open(str(path), "w") as container:
+        options = {"preset": "veryfast", "crf": "20", "colorspace": "bt709", "g": "75"}
+        stream = container.add_stream("libx264", RATE, options=options)
+        stream.width, stream.height = height * 16 // 9, height
+        stream.thread_type = "FRAME"  # slices would be unlike a published file's
+        for count, frame in enumerate(frames, start=1):
+            frame.pts, frame.time_base = count - 1, 1 / stream.codec_context.framerate
+            frame.pict_type = av.video.frame.PictureType.NONE
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return count
+
+
 class Footage:
     """A folder in V3C's layout."""
 
@@ -50,24 +66,20 @@ class Footage:
 
     def add_copies(self, sources: Iterable[Path], copies: int) -> None:
         """The sources end to end, in so many files. Each has its own shots, and its own hash."""
-        first, count = self._add(f for each in sources for f in frames_of(each, self._height))
-        for copy in range(1, copies):
-            # An MP4 box of free space.
-            self._new_video(count).write_bytes(first.read_bytes() + b"\0\0\0\x10free%8d" % copy)
+        frames = (frame for each in sources for frame in frames_of(each, self._height))
+        count = encode(frames, draft := self.root / "draft.mp4", self._height)
+        self.add_copies_of(draft, count, copies)
+        draft.unlink()
 
-    def _add(self, frames: Iterable[av.VideoFrame]) -> tuple[Path, int]:
-        draft, count = self.root / "draft.mp4", 0
-        with av.open(str(draft), "w") as container:
-            options = {"preset": "veryfast", "crf": "20", "colorspace": "bt709", "g": "75"}
-            stream = container.add_stream("libx264", RATE, options=options)
-            stream.width, stream.height = self._height * 16 // 9, self._height
-            stream.thread_type = "FRAME"  # slices would be unlike a published file's
-            for count, frame in enumerate(frames, start=1):
-                frame.pts, frame.time_base = count - 1, 1 / stream.codec_context.framerate
-                frame.pict_type = av.video.frame.PictureType.NONE
-                container.mux(stream.encode(frame))
-            container.mux(stream.encode())
-        return draft.rename(self._new_video(count)), count
+    def add_copies_of(self, encoded: Path, frames: int, copies: int) -> None:
+        content = encoded.read_bytes()
+        for copy in range(copies):
+            # An MP4 box of free space.
+            self._new_video(frames).write_bytes(content + b"\0\0\0\x10free%8d" % copy)
+
+    def _add(self, frames: Iterable[av.VideoFrame]) -> None:
+        count = encode(frames, draft := self.root / "draft.mp4", self._height)
+        draft.rename(self._new_video(count))
 
     def _new_video(self, frames: int) -> Path:
         name, lines, start = f"{next(self._numbers):05d}", [], 0

@@ -41,6 +41,7 @@ class Trial:
     def run(self, program: str) -> dict[str, Any]:
         (folder := Path(self.folder)).mkdir(parents=True)
         (folder / "trial.json").write_text(json.dumps(asdict(self)))
+        print(f"{folder.parent.name}, {folder.name}: starting.", file=sys.stderr)
         started = time.time()
         command = [sys.executable, "-m", f"{__package__}.{program}", str(folder / "trial.json")]
         subprocess.run(command, check=True)

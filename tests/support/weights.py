@@ -17,15 +17,5 @@ def publishers_network(name, seed=0):
 def write_weights(root, name, seed=0):
     path = seeded.save_network(publishers_network(name, seed), root, name)
     if name == "siglip2":
-        _write_tokenizer(path.with_name("tokenizer.json"))
+        seeded.write_tokenizer(path.with_name("tokenizer.json"), SIGLIP_WORDS)
     return path
-
-
-def _write_tokenizer(path):
-    from tokenizers import Tokenizer, models, pre_tokenizers, processors
-
-    numbers = {word: number for number, word in enumerate(SIGLIP_WORDS)}
-    tokenizer = Tokenizer(models.WordLevel(numbers, "<unk>"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.post_processor = processors.TemplateProcessing("$A <eos>", None, [("<eos>", 1)])
-    tokenizer.save(str(path))
