@@ -27,33 +27,47 @@ function conceptCard({ name, shots, best }) {
   return el("div", { class: "card" }, tile(to, frame(best[0]?.shot), name, counted(shots, "shot")));
 }
 
+/** Those that are listed already keep their places, so that nothing moves under the user. */
+function inOrderOf(listed, concepts) {
+  const places = new Map(listed.map(({ name }, at) => [name, at]));
+  const place = ({ name }) => places.get(name) ?? listed.length;
+  return concepts.sort((a, b) => place(a) - place(b));
+}
+
 export async function conceptsView(signal) {
-  const concepts = await listConcepts(signal);
+  let concepts = await listConcepts(signal);
   const [list, count] = [el("div", { class: "stack" }), el("span", { class: "quiet" })];
 
-  function show(text) {
+  function show(atLeast = AT_ONCE) {
+    const text = filter.value.trim().toLowerCase();
     const matching = concepts.filter(({ name }) => name.toLowerCase().includes(text));
     const grid = el("div", { class: "grid" });
-    const more = () => {
+    const more = (added) => {
       const done = grid.children.length;
-      grid.append(...matching.slice(done, done + AT_ONCE).map(conceptCard));
+      grid.append(...matching.slice(done, done + added).map(conceptCard));
       list.children[1]?.remove();
-      if (grid.children.length < matching.length) list.append(moreButton(more));
+      if (grid.children.length < matching.length) list.append(moreButton(() => more(AT_ONCE)));
     };
     count.textContent = counted(matching.length, "concept");
     fill(list, grid);
-    more();
+    more(atLeast);
+  }
+
+  function follow(newer) {
+    concepts = inOrderOf(concepts, newer);
+    show(Math.max(list.firstChild.children.length, AT_ONCE));
   }
 
   const filter = el("input", {
     "aria-label": "Find a concept",
     placeholder: "Find a concept",
-    input: () => show(filter.value.trim().toLowerCase()),
+    input: () => show(),
   });
-  show("");
+  show();
   const field = el("div", { class: "field end" }, icon("search"), filter);
   const heading = el("div", { class: "row top" }, el("h1", {}, "Concepts"), count, field);
-  return el("div", { class: "stack" }, heading, list);
+  const generation = () => listConcepts().then(follow, () => {});
+  return el("div", { class: "stack", generation }, heading, list);
 }
 
 function sampler(concepts) {
@@ -71,18 +85,26 @@ function sampler(concepts) {
 }
 
 export async function welcomeView(signal) {
-  const status = await get("status", {}, { signal });
+  const title = ({ shots, videos }) =>
+    `Search ${counted(shots, "shot")} in ${counted(videos, "video")}`;
   const welcome = notice(
-    `Search ${counted(status.shots, "shot")} in ${counted(status.videos, "video")}`,
+    title(await get("status", {}, { signal })),
     "Describe what you want to see, or drop a picture here. Join sentences with AND, OR and NOT.",
   );
   welcome.classList.add("welcome");
   // The welcome does not wait for the concepts, and stands without them: a model may have none.
   const examples = el("div", { class: "stack" });
-  listConcepts().then(
-    (concepts) => fill(examples, sampler(concepts)),
-    () => {},
-  );
+  const showExamples = () =>
+    listConcepts().then(
+      (concepts) => fill(examples, sampler(concepts)),
+      () => {},
+    );
+  showExamples();
+  const generation = () => {
+    const retitle = (status) => fill(welcome.querySelector("h1"), title(status));
+    get("status").then(retitle, () => {});
+    showExamples();
+  };
   const chips = el("div", { class: "row" }, addressChips(), conceptChips());
-  return el("div", { class: "stack" }, chips, welcome, examples);
+  return el("div", { class: "stack", generation }, chips, welcome, examples);
 }

@@ -10,7 +10,9 @@ import { listenToKeys } from "./keys.js";
 import { picksView } from "./picks-view.js";
 import { loadPicks, picked } from "./picks.js";
 import { acceptPictures } from "./picture.js";
+import { notReadyView, showActivity } from "./progress.js";
 import { resultsView } from "./results-view.js";
+import { keepLooking, look, state } from "./state.js";
 import { statusView } from "./status-view.js";
 import { showViewer } from "./viewer.js";
 
@@ -24,20 +26,31 @@ const REMEMBERED = 10;
 
 const main = $("#view");
 const left = new Map(); // views as they were left, so that Back returns to the same place
-let [shown, loading] = [{}, null];
+let [shown, loading, loaded, served] = [{}, null, null, null];
 
 function remember() {
-  if (ALWAYS_AFRESH.includes(shown.view) || !shown.element?.isConnected) return;
+  if (ALWAYS_AFRESH.includes(shown.view) || !shown.generation) return;
+  if (!shown.element?.isConnected) return;
   left.delete(shown.key);
-  left.set(shown.key, { element: shown.element, scroll: scrollY });
+  left.set(shown.key, { element: shown.element, generation: shown.generation, scroll: scrollY });
   if (left.size > REMEMBERED) left.delete(left.keys().next().value);
+}
+
+/** What every view needs of a store that can be searched. After a failure it is asked for again. */
+function load() {
+  loaded ??= Promise.all([get("status").then(({ source }) => loadPicks(source)), loadModels()]);
+  loaded.catch(() => (loaded = null));
+  return loaded;
 }
 
 async function build(signal) {
   const make = VIEWS.get(view()) ?? (asksForShots() ? resultsView : welcomeView);
   try {
-    await started;
-    return { element: await make(signal), scroll: 0 };
+    if (!state()) await look();
+    const { generation } = state();
+    if (!generation) return { element: notReadyView(), generation, scroll: 0 };
+    await load();
+    return { element: await make(signal), generation, scroll: 0 };
   } catch (error) {
     return { element: notice("This did not work", error.message), scroll: 0 };
   }
@@ -56,13 +69,35 @@ async function show({ again = false, back = false } = {}) {
   const title = VIEWS.has(view()) ? view() : current().get("q");
   document.title = title ? `${title} · shotseek` : "shotseek";
   main.ariaBusy = true;
-  const { element, scroll } = known || (await build(signal));
+  const { element, generation, scroll } = known || (await build(signal));
   if (signal.aborted) return;
-  fill(main, (next.element = element));
+  Object.assign(next, { element, generation });
+  fill(main, element);
   main.ariaBusy = null;
   markPicks();
   scrollTo(0, scroll);
-  showViewer();
+  if (generation !== 0) showViewer();
+  catchUp();
+}
+
+/** A view hears the event "generation" when its own is out of date, and decides what to do. */
+function catchUp() {
+  const { generation } = state() ?? {};
+  if (shown.generation === 0) {
+    if (generation) show({ again: true });
+    else fill(main, notReadyView());
+  } else if (shown.generation && shown.generation !== generation) {
+    if (!generation) return show({ again: true }); // the server was started on another store
+    shown.generation = generation;
+    shown.element.dispatchEvent(new CustomEvent("generation", { detail: generation }));
+  }
+}
+
+function showState() {
+  showActivity();
+  if (loaded && served !== state().generation) loadModels().catch(() => {});
+  served = state().generation;
+  catchUp();
 }
 
 function showPicks() {
@@ -76,15 +111,15 @@ function showPicks() {
   if (at >= 0) (cardLinks()[at] ?? cardLinks().at(-1))?.focus();
 }
 
-const started = Promise.all([get("status").then(({ source }) => loadPicks(source)), loadModels()]);
-
 history.scrollRestoration = "manual";
 addEventListener("address", (event) => show(event.detail));
 addEventListener("popstate", () => show({ back: true }));
 addEventListener("picks", showPicks);
+addEventListener("state", showState);
 $("#viewer").addEventListener("close", showPicks);
 setUpForm();
 acceptPictures();
 listenToKeys();
 show();
+keepLooking();
 if (!location.search) $("#q").focus();

@@ -4,7 +4,7 @@ import { current, go, picture } from "./address.js";
 import { get } from "./api.js";
 import { card, cardLinks, hitOf } from "./cards.js";
 import { addressChips, conceptChips, notes, unknownWords } from "./chips.js";
-import { el, icon, iconButton, moreButton, notice, toast } from "./dom.js";
+import { el, fill, icon, iconButton, moreButton, notice, toast } from "./dom.js";
 import { isPicked, picked, setPicks } from "./picks.js";
 import { pictureBytes } from "./picture.js";
 import { onlyVideo } from "./refining.js";
@@ -61,6 +61,19 @@ function pickAll() {
   setPicks([...picked(), ...hits]);
 }
 
+const refreshButton = (more = "") =>
+  el("button", { class: `primary ${more}`, click: () => go(location.href) }, "Refresh results");
+
+/** The list stays as it is under the user, who may be picking from it. */
+function offeringNewer(results, view) {
+  const offer = el("div", { class: "newer", role: "status", hidden: "" });
+  const close = iconButton("close", "Dismiss", () => (offer.hidden = true));
+  fill(offer, "The store has changed.", refreshButton(), close);
+  view.append(offer);
+  view.addEventListener("generation", ({ detail }) => (offer.hidden = detail === results.generation));
+  return view;
+}
+
 function listOf(first, pageAt) {
   const grouped = current().has("per_video");
   const list = el("div", { class: grouped ? "groups" : "stack" });
@@ -74,7 +87,8 @@ function listOf(first, pageAt) {
       const results = await pageAt(shown);
       if (results.generation !== first.generation) {
         // Its pages would repeat or miss shots.
-        return button.replaceWith(notice("The store has changed", "Search again to see more."));
+        const changed = notice("The store has changed", "Refresh the results to see more.");
+        return button.replaceWith(changed, refreshButton("centred"));
       }
       button.remove();
       add(results);
@@ -110,9 +124,9 @@ export async function resultsView(signal) {
   const chips = [conceptChips(results), unknownWords(results)];
   if (!results.hits.length) {
     const advice = current().has("then") ? "Allow more seconds, or remove" : "Remove";
-    return stack(chips, notice("No shots", `${advice} a filter.`));
+    return offeringNewer(results, stack(chips, notice("No shots", `${advice} a filter.`)));
   }
   const [list, count] = listOf(results, pageAt);
   const all = el("button", { click: pickAll }, icon("check"), "Pick all");
-  return stack([chips, count, all], notes(results), list);
+  return offeringNewer(results, stack([chips, count, all], notes(results), list));
 }

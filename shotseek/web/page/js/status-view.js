@@ -1,7 +1,7 @@
 // What the store holds, and which videos it could not read.
 
 import { get } from "./api.js";
-import { el } from "./dom.js";
+import { el, fill } from "./dom.js";
 import { counted } from "./words.js";
 
 const LISTED = 1000;
@@ -28,8 +28,7 @@ function table(title, columns, rows) {
   );
 }
 
-export async function statusView(signal) {
-  const status = await get("status", {}, { signal });
+function parts(status) {
   const figures = {
     Videos: status.videos,
     Shots: status.shots,
@@ -43,9 +42,7 @@ export async function statusView(signal) {
     status.default_models.includes(name) ? `${name} (default)` : name,
     counted(shots, "shot"),
   ]);
-  return el(
-    "div",
-    { class: "status stack" },
+  return [
     el("h1", { class: "top" }, "Status"),
     status.source && el("p", { class: "quiet" }, "Indexed from ", el("code", {}, status.source)),
     el("dl", { class: "figures" }, Object.entries(figures).map(figure)),
@@ -57,5 +54,12 @@ export async function statusView(signal) {
       { class: "top" },
       el("a", { href: "api/openapi.json" }, "The API's OpenAPI description"),
     ),
-  );
+  ];
+}
+
+export async function statusView(signal) {
+  const view = el("div", { class: "status stack" }, parts(await get("status", {}, { signal })));
+  const refill = (status) => fill(view, parts(status));
+  view.addEventListener("generation", () => get("status").then(refill, () => {}));
+  return view;
 }

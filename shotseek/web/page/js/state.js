@@ -1,0 +1,25 @@
+// What changes on the server: the generation in service, and the run that is indexing the store.
+
+import { get } from "./api.js";
+
+const LOOK_MS = 2000;
+let known = null;
+
+/** The last answer of /api/state. The event "state" says that it has changed. */
+export const state = () => known;
+
+function learn(now) {
+  if (JSON.stringify(now) === JSON.stringify(known)) return;
+  known = now;
+  dispatchEvent(new Event("state"));
+}
+
+export const look = async () => learn(await get("state"));
+
+export async function keepLooking() {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+    // The progress of a server that does not answer would stand still for ever.
+    if (!document.hidden) await look().catch(() => learn(known && { ...known, indexing: null }));
+  }
+}
