@@ -19,10 +19,11 @@ from extractors import vitals
 from extractors.backbones.catalogue import SIDE, Backbone
 from extractors.backbones.loaders import Network
 from extractors.batches import Batches
+from extractors.decoders import passing
 from extractors.decoders.decord import DecordReader
 from extractors.decoders.nvdec import NvdecReader
 from extractors.decoders.pyav import PyAVReader
-from extractors.errors import DecodeError
+from extractors.errors import DecodeError, PassingError
 from extractors.frames import Reader
 from extractors.halving import Halving, is_out_of_memory
 from extractors.lanes import Lanes
@@ -35,6 +36,7 @@ from extractors.video import Input, Job, Output, Pixels, VideoPass
 CPU_BATCH: dict[Unit, int] = {"frame": 4, "clip": 1}
 GPU_BATCH: dict[Unit, int] = {"frame": 128, "clip": 16}
 NVDEC_STREAMS = 7  # the engines of an H100
+TORCH_MEMORY = 0.8  # of a shared GPU's; NVDEC and CUDA's own state take the rest
 CORES_PER_CPU_DECODER = 8
 QUEUE_LENGTH = 32  # a clip is 4.8 MB
 LULL_SECONDS = 5  # with no frame for so long, a decoded video stops waiting for a full batch
@@ -61,8 +63,9 @@ class Engine:
     """Keeps its networks between runs, and loads each only when a batch needs it."""
 
     def __init__(
-        self, weights: Mapping[str, Path], runtime: Runtime, decoder: str = "pyav"
+        self, weights: Mapping[str, Path], runtime: Runtime, decoder: str = "pyav", workers: int = 1
     ) -> None:
+        """`workers` is the number of engines, each in its own process, that share the device."""
         self.runtime = runtime
         self.seconds: dict[str, float] = defaultdict(float)
         self.weights = dict(weights)
@@ -71,11 +74,16 @@ class Engine:
         keep_freed_memory()
         on_cpu = runtime.gpu is None
         self.batch_sizes = CPU_BATCH if on_cpu else GPU_BATCH
+        cores = max(1, usable_cores() // workers)
+        if workers > 1:
+            torch.set_num_threads(min(cores, torch.get_num_threads()))
+            if not on_cpu:  # or what one keeps for reuse could starve the others
+                torch.cuda.set_per_process_memory_fraction(TORCH_MEMORY / workers, runtime.gpu)
         self.lanes = Lanes(runtime)
         # A video that finds NVDEC busy goes to the CPU.
-        streams = 0 if on_cpu else NVDEC_STREAMS
+        streams = 0 if on_cpu else -(-NVDEC_STREAMS // workers)
         self._nvdec = threading.Semaphore(streams)
-        self.decoding_threads = streams + max(1, usable_cores() // CORES_PER_CPU_DECODER)
+        self.decoding_threads = streams + max(1, cores // CORES_PER_CPU_DECODER)
 
     def run(
         self,
@@ -171,11 +179,13 @@ class Engine:
                     return output
                 except DecodeError as error:
                     failure = error.with_traceback(None)  # which would hold its frames
+                except MemoryError as error:
+                    failure = PassingError.of(error)
                 except RuntimeError as error:
                     if not is_out_of_memory(error):
                         raise
-                    failure = DecodeError("needs more GPU memory than is free")
-        return failure
+                    failure = PassingError("needs more GPU memory than is free")
+        return passing.judged(failure, job.path)
 
     def _infer(
         self,
@@ -204,14 +214,17 @@ class Engine:
             yield from (each for each in decoded if not batches.hold(each.outcome))
             decoded = [each for each in decoded if batches.hold(each.outcome)]
 
-    def features(self, backbone: Backbone, pictures: Sequence[Pixels]) -> Future[NDArray]:
-        """Run one batch on the next free lane."""
+    def load(self, backbone: Backbone) -> tuple[Network, Halving]:
         name = backbone.name
         if name not in self._networks:
             with self._timed("loading networks"), vitals.doing("loading"):
                 network = Network(backbone, self.weights[name], self.runtime)
             self._networks[name] = network, Halving(name, backbone.unit)
-        network, halving = self._networks[name]
+        return self._networks[name]
+
+    def features(self, backbone: Backbone, pictures: Sequence[Pixels]) -> Future[NDArray]:
+        """Run one batch on the next free lane."""
+        name, (network, halving) = backbone.name, self.load(backbone)
 
         def work() -> NDArray:
             # cuDNN plans anew for each size of batch, which takes longer than a full one does.

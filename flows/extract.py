@@ -4,7 +4,7 @@ The store knows what is done, so Prefect caches nothing and a rerun simply goes 
 """
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,32 +13,22 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import quote
 
-from extractors.runtime import choose_device
 from flows.logs import logging_to_flow_run
-from flows.ray_address import check_answers, check_options
+from flows.running import begun, check_ray
 from flows.summary import summary_markdown
 from pipeline.choices import Decoder, Sampling, ShotMode
 from pipeline.errors import StoreBusy, VideosFailed, as_shotseek_errors
-from pipeline.index_run import IndexRun
+from pipeline.index_run import IndexRun, check
 from pipeline.machine import Machine
-from pipeline.progress import Progress
 from pipeline.reports import IndexSummary
 from pipeline.settings import IndexRequest
+from pipeline.stages.backlog import Advance
+from pipeline.stages.crew import Crew, LocalCrew
 from pipeline.stages.extract import BatchReport, extract_batch
-from pipeline.stages.plan import Batch, plan_batches
+from pipeline.stages.plan import Batch
 from pipeline.store.store import Store
 
 SUMMARY_KEY = "shotseek-summary"
-
-
-@task(cache_policy=NO_CACHE)
-@as_shotseek_errors()
-def survey(request: IndexRequest, wait: bool) -> IndexRun | None:
-    """None if the store is busy, which should not show as a failed task."""
-    try:
-        return IndexRun(request, wait)
-    except StoreBusy:
-        return None
 
 
 @task(cache_policy=NO_CACHE)
@@ -50,62 +40,40 @@ def extract(
         return extract_batch(Store(store), batch, machine, advance)
 
 
-@task(cache_policy=NO_CACHE, task_run_name="embed-{model}")
-@as_shotseek_errors()
-def embed(run: IndexRun, model: str) -> None:
-    run.embed(model)
+def _as_task(name: str, step: Callable[[], Any]) -> Any:
+    @task(name=name.partition("-")[0], task_run_name=name, cache_policy=NO_CACHE)
+    @as_shotseek_errors()
+    def run_step() -> Any:
+        return step()
+
+    return run_step()
 
 
-@task(cache_policy=NO_CACHE)
-@as_shotseek_errors()
-def publish(run: IndexRun) -> IndexSummary:
-    return run.publish()
+def _extract_as_task(store: Store, batch: Batch, machine: Machine, advance: Advance) -> BatchReport:
+    # Quoted, or Prefect would search every shot of the batch for futures.
+    return extract(store.path, cast(Batch, quote(batch)), machine, advance)
 
 
-def _progress(batches: list[Batch]) -> Progress:
-    return Progress("Extracting", sum(batch.seconds for batch in batches), "video-s")
+def _crew(run: IndexRun) -> Crew:
+    request, job = run.request, run.job
+    if not request.ray:
+        return LocalCrew(job.store, job.machine, request.workers, _extract_as_task)
+    from flows.ray_cluster import RayCrew
 
-
-def _extract_here(run: IndexRun) -> None:
-    with _progress(run.batches) as progress:
-        for batch in run.batches:
-            # Quoted, or Prefect would search every shot of the batch for futures.
-            quoted = cast(Batch, quote(batch))
-            run.record(extract(run.job.store, quoted, run.job.machine, progress.advance))
-
-
-def _extract_on_ray(run: IndexRun, address: str, device: str) -> None:
-    from flows.ray_cluster import joined
-
-    job, batches = run.job, run.batches
-    with joined(address, device) as cluster:
-        if cluster.on_gpu != (choose_device(job.machine.device).type == "cuda"):
-            videos = [work.video for batch in batches for work in batch.work]
-            batches = plan_batches(Store(job.store), videos, job.features, cluster.on_gpu)
-        with _progress(batches) as progress:
-            for batch, report in cluster.extract(extract, job, batches):
-                run.record(report)
-                progress.advance(batch.seconds)
+    return RayCrew(request.ray, request.device, request.workers, extract, job)
 
 
 def index(wait: bool, strict: bool, **options: Any) -> IndexSummary | None:
     """The body of both indexing flows. Without `wait`, None if another run has the store."""
-    request = IndexRequest(**{name: given for name, given in options.items() if given is not None})
-    with logging_to_flow_run():
-        if request.ray:
-            check_options(request.ray, request.device)
-            check_answers(request.ray)
-        if not (run := survey(request, wait)):
-            return None
-        with closing(run):
-            with run.timed("extract"):
-                if request.ray and run.batches:
-                    _extract_on_ray(run, request.ray, request.device)
-                else:
-                    _extract_here(run)
-            for model in run.job.cards:
-                embed(run, model)
-            summary = publish(run)
+    with logging_to_flow_run(), as_shotseek_errors(), ExitStack() as own:
+        if not (run := begun.get()):
+            request = IndexRequest(**{k: v for k, v in options.items() if v is not None})
+            check_ray(request)
+            try:
+                run = own.enter_context(IndexRun(check(request), wait))
+            except StoreBusy:
+                return None
+        summary = run.complete(_crew(run), _as_task)
         create_markdown_artifact(summary_markdown(summary), SUMMARY_KEY, "What the run indexed")
     if strict and summary.failed:
         raise VideosFailed(summary)

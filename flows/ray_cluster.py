@@ -1,9 +1,11 @@
-"""Extraction on a Ray cluster: one worker a GPU, or else one a node, and one batch a worker."""
+"""Extraction on a Ray cluster: workers on each GPU, or else on each node, with a batch each."""
 
+import math
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import ray
@@ -21,12 +23,14 @@ from flows.ray_connection import connected, last_line
 from flows.ray_worker import Arrival, Needs, check_in
 from pipeline.errors import InputError, ShotseekError
 from pipeline.progress import log
+from pipeline.stages.backlog import Backlog, Share
+from pipeline.stages.crew import Shift, workers_for_gpu
 from pipeline.stages.extract import BatchReport
-from pipeline.stages.plan import Batch
 from pipeline.stages.prepare import IndexJob
 from pipeline.store.store import Store
 
 POLL_SECONDS = 2  # between looks for nodes that have come or gone
+RAY_UNITS = 10_000  # the parts in which Ray counts a GPU or a CPU
 MOST_LOSSES = 3  # of workers, to one batch or while starting in one seat
 
 
@@ -38,18 +42,23 @@ class _Seat:
     host: str
     number: int
     threads: int
+    sharers: int  # the workers of its GPU, or of its node's CPUs
 
     def __str__(self) -> str:
         return f"{self.number} of Ray node {self.host} ({self.node[:8]})"
 
 
-def _seats(on_gpu: bool) -> list[_Seat]:
+def _seats(on_gpu: bool, workers: int | None = None) -> list[_Seat]:
+    """`workers` is for each GPU, or else for each node."""
     seats = []
     for node in ray.nodes():
         cpus, gpus = (int(node["Resources"].get(kind, 0)) for kind in ("CPU", "GPU"))
-        count = (gpus if on_gpu else min(cpus, 1)) if node["Alive"] else 0
+        if not (devices := (gpus if on_gpu else min(cpus, 1)) if node["Alive"] else 0):
+            continue
+        sharers = workers or (workers_for_gpu(cpus // devices) if on_gpu else 1)
+        count, host = devices * sharers, node["NodeManagerHostname"]
         seats += [
-            _Seat(node["NodeID"], node["NodeManagerHostname"], number, max(cpus // count, 1))
+            _Seat(node["NodeID"], host, number, max(cpus // count, 1), sharers)
             for number in range(1, count + 1)
         ]
     return seats
@@ -63,14 +72,16 @@ class _Worker:
     """Ray may give a task any process and any GPU. These options get the same ones each time."""
 
     def __init__(self, seat: _Seat, on_gpu: bool, needs: Needs) -> None:
+        share = math.floor(RAY_UNITS / seat.sharers) / RAY_UNITS
         self._group = ray.util.placement_group(
-            [{"GPU" if on_gpu else "CPU": 1}], bundle_label_selector=[{"ray.io/node-id": seat.node}]
+            [{"GPU" if on_gpu else "CPU": share}],
+            bundle_label_selector=[{"ray.io/node-id": seat.node}],
         )
         # Tasks share a process only if they have the same environment.
         variables = {"SHOTSEEK_WORKER": self._group.id.hex(), "OMP_NUM_THREADS": str(seat.threads)}
         self._options: dict[str, Any] = {
-            "num_gpus": int(on_gpu),
-            "num_cpus": int(not on_gpu),
+            "num_gpus": share if on_gpu else 0,
+            "num_cpus": 0 if on_gpu else share,
             "scheduling_strategy": PlacementGroupSchedulingStrategy(self._group),
             "runtime_env": {"env_vars": variables},
             "max_calls": 0,  # by default a process ends with each task that used a GPU
@@ -78,7 +89,7 @@ class _Worker:
         }
         self.seat = seat
         self.arrival: Arrival | None = None
-        self.batch: int | None = None
+        self.batch: Share | None = None
         self.doing: ray.ObjectRef | None = self._remote(check_in, needs, serialize_context())
 
     def _remote(self, function: Any, *arguments: Any) -> ray.ObjectRef:
@@ -116,34 +127,38 @@ class _Worker:
 
 
 class Cluster:
-    def __init__(self, address: str, device: str, runner: RayTaskRunner) -> None:
-        self._address, self._device, self._runner = address, device, runner
-        self.on_gpu = device == "cuda" or (device == "auto" and bool(_seats(on_gpu=True)))
+    def __init__(self, crew: "RayCrew", runner: RayTaskRunner) -> None:
+        self._crew, self._address, self._runner = crew, crew.address, runner
+        self.on_gpu = crew.device == "cuda" or (crew.device == "auto" and bool(_seats(on_gpu=True)))
         self._workers: dict[_Seat, _Worker] = {}
-        self._waiting: deque[int] = deque()
-        self._losses: Counter[int | _Seat] = Counter()
+        self._again: deque[Share] = deque()  # what lost workers had in hand
+        self._losses: Counter[Share | _Seat] = Counter()
 
-    def extract(
-        self, task: Task, job: IndexJob, batches: Sequence[Batch]
-    ) -> Iterator[tuple[Batch, BatchReport]]:
-        """Yields each batch as it is finished."""
-        machine = replace(job.machine, device=self._device if self.on_gpu else "cpu")
-        self._waiting.extend(range(len(batches)))
+    def extract(self, backlog: Backlog) -> None:
+        job = self._crew.job
+        machine = replace(job.machine, device=self._crew.device if self.on_gpu else "cpu")
         with Store(job.store).draft() as draft:
-            videos = [batch.work[0].video.path for batch in batches]
             weights = [(BACKBONES[c.name], c.recipe["weights_sha256"]) for c in job.features]
-            needs = Needs(draft, videos, weights, machine)
-            while self._waiting or any(w.batch is not None for w in self._workers.values()):
+            needs = Needs(draft, backlog.some_paths(), weights, machine)
+            while not backlog.is_over():
                 self._follow_nodes(needs)
                 for worker in self._workers.values():
-                    if self._waiting and worker.doing is None:
-                        worker.batch = self._waiting.popleft()
-                        batch = batches[worker.batch]
+                    if worker.doing is None and (share := self._next(backlog)):
+                        worker.batch = share
+                        its_machine = replace(machine, workers=worker.seat.sharers)
+                        arguments = {"store": job.store, "batch": share.batch}
                         worker.start(
-                            self._runner, task, store=job.store, batch=batch, machine=machine
+                            self._runner, self._crew.task, **arguments, machine=its_machine
                         )
-                for number, report in self._collect():
-                    yield batches[number], report
+                if all(worker.doing is None for worker in self._workers.values()):
+                    backlog.wait_for_work(POLL_SECONDS)
+                for share, report in self._collect():
+                    share.finish(report)
+
+    def _next(self, backlog: Backlog) -> Share | None:
+        return (
+            self._again.popleft() if self._again else backlog.take(self.on_gpu, len(self._workers))
+        )
 
     def close(self) -> None:
         with suppress(InputError):
@@ -153,7 +168,7 @@ class Cluster:
 
     def _follow_nodes(self, needs: Needs) -> None:
         check_answers(self._address)
-        seats = _seats(self.on_gpu)
+        seats = _seats(self.on_gpu, self._crew.workers)
         if not seats:
             raise InputError(
                 f"The Ray cluster at {self._address} has no living node with a "
@@ -165,7 +180,7 @@ class Cluster:
             if seat not in self._workers:
                 self._workers[seat] = _Worker(seat, self.on_gpu, needs)
 
-    def _collect(self) -> Iterator[tuple[int, BatchReport]]:
+    def _collect(self) -> Iterator[tuple[Share, BatchReport]]:
         busy = {each.doing: each for each in self._workers.values() if each.doing is not None}
         for done in ray.wait(list(busy), timeout=POLL_SECONDS)[0]:
             worker = busy[done]
@@ -180,8 +195,8 @@ class Cluster:
                 note = "" if result.reaches_prefect else unseen
                 log.info("Worker %s is ready, on %s%s.", worker.seat, result.device, note)
             else:
-                number, worker.batch = worker.batch, None
-                yield number, result
+                share, worker.batch = worker.batch, None
+                yield share, result
 
     def _lose(self, worker: _Worker, why: str) -> None:
         del self._workers[worker.seat]
@@ -194,13 +209,21 @@ class Cluster:
                 f"{MOST_LOSSES} workers died {when}, the last being {worker.seat} ({why})."
             )
         if worker.batch is not None:
-            self._waiting.appendleft(worker.batch)
+            self._again.appendleft(worker.batch)
         again = "" if worker.batch is None else "; its batch will run again"
         log.warning("Lost worker %s (%s)%s.", worker.seat, why, again)
 
 
-@contextmanager
-def joined(address: str, device: str) -> Iterator[Cluster]:
-    """Leaving it, as on Ctrl-C, stops the workers."""
-    with connected(address) as runner, closing(Cluster(address, device, runner)) as cluster:
-        yield cluster
+@dataclass(frozen=True)
+class RayCrew:
+    address: str
+    device: str
+    workers: int | None
+    task: Task
+    job: IndexJob
+
+    @contextmanager
+    def at_work(self, backlog: Backlog) -> Iterator[Shift]:
+        """Leaving it, as on Ctrl-C, stops the workers."""
+        with connected(self.address) as runner, closing(Cluster(self, runner)) as cluster:
+            yield Shift("Ray", [partial(cluster.extract, backlog)])

@@ -1,23 +1,12 @@
-"""Run the main job here and now, or serve it, its schedule and training as deployments."""
+"""Run the main job here and now. Prefect is slow to import, so that waits until there is work."""
 
+from contextvars import ContextVar
 from dataclasses import asdict
-from functools import partial
-from pathlib import Path
 from typing import Any
 
-from prefect import serve
-from prefect.client.orchestration import get_client
-from prefect.deployments.runner import RunnerDeployment
-from prefect.settings import get_current_settings, temporary_settings
-from prefect.types.entrypoint import EntrypointType
-
-from flows.extract import extract_v3c1
-from flows.logs import quiet_console
-from flows.ray_address import check_options
-from flows.reindex import cron_schedule, reindex
-from flows.temporary_server import temporary_server_url
-from flows.train import train
-from pipeline.errors import InputError
+from flows.ray_address import check_answers, check_options
+from pipeline.errors import VideosFailed
+from pipeline.index_run import Checked, IndexRun
 from pipeline.models.card import ZERO_SHOT
 from pipeline.paths import absolute
 from pipeline.profiles import PROFILES
@@ -25,8 +14,11 @@ from pipeline.progress import log
 from pipeline.reports import IndexSummary
 from pipeline.settings import IndexRequest
 
+# The run that the flow is to complete, if it was begun before the flow was called.
+begun: ContextVar[IndexRun | None] = ContextVar("begun", default=None)
 
-def _parameters(request: IndexRequest, strict: bool) -> dict[str, Any]:
+
+def parameters_of(request: IndexRequest, strict: bool) -> dict[str, Any]:
     """With absolute paths, since a deployment's runs may start in another folder."""
 
     def path(given: str | None, *names: str) -> str | None:
@@ -41,63 +33,61 @@ def _parameters(request: IndexRequest, strict: bool) -> dict[str, Any]:
     }
 
 
-def _server_answers() -> bool:
+def check_ray(request: IndexRequest) -> None:
+    if request.ray:
+        check_options(request.ray, request.device)
+        check_answers(request.ray)
+
+
+def server_answers() -> bool:
+    from prefect.client.orchestration import get_client
+
     with get_client(sync_client=True) as client:
         return client.api_healthcheck() is None
 
 
-def run_now(request: IndexRequest, strict: bool) -> IndexSummary:
-    """On the server that Prefect is set to use, if any; else on a temporary one."""
-    if request.ray:
-        check_options(request.ray, request.device)
-    url = get_current_settings().api.url
-    has_server = bool(url) and _server_answers()
-    if url and not has_server:
+def _has_server() -> bool:
+    from prefect.settings import get_current_settings
+
+    if not (url := get_current_settings().api.url):
+        return False
+    if not (answers := server_answers()):
         log.warning(
             "The Prefect server at %s does not answer, so this run will not show there.", url
         )
-    settings: dict[Any, Any] = {} if has_server else {"api.url": temporary_server_url()}
-    with temporary_settings(settings), quiet_console():
-        return extract_v3c1(**_parameters(request, strict))
+    return answers
 
 
-def _check_working_folder() -> None:
-    """Prefect puts it first on a run's path, where a module of the user's would hide ours."""
-    if Path.cwd().samefile(Path(__file__).parents[1]):
-        return
-    for package in ("flows", "pipeline", "extractors", "indexes"):
-        for module in (Path(f"{package}.py"), Path(package, "__init__.py")):
-            if module.exists():
-                raise InputError(f"{module} would hide shotseek's own: deploy from another folder.")
+def run_now(checked: Checked, strict: bool) -> IndexSummary:
+    """On the server that Prefect is set to use, if any; else any work runs on a temporary one."""
+    check_ray(checked.request)
+    with IndexRun(checked) as run:
+        if _has_server():
+            return _in_flow(run, strict, temporary=False)
+        run.survey()
+        if not (summary := run.summary_if_idle()):
+            return _in_flow(run, strict, temporary=True)
+    if strict and summary.failed:
+        raise VideosFailed(summary)
+    return summary
 
 
-def serve_deployments(request: IndexRequest, strict: bool, cron: str | None) -> None:
-    """Returns when interrupted."""
-    schedules = [] if cron is None else [cron_schedule(cron)]
-    if request.ray:
-        check_options(request.ray, request.device)
-    _check_working_folder()
-    if not (url := get_current_settings().api.url):
-        raise InputError(
-            "Deploying needs a Prefect server: run `prefect server start`, "
-            "and set PREFECT_API_URL to the address that it prints."
-        )
-    if not _server_answers():
-        raise InputError(f"The Prefect server at {url} does not answer.")
-    indexing = _parameters(request, strict)
-    training = {"stores": [indexing["store"]], **{k: indexing[k] for k in ("weights", "device")}}
-    # Each is given in full, since Prefect keeps what is left out, and pauses all when we stop.
-    offer = partial(
-        RunnerDeployment.from_flow, entrypoint_type=EntrypointType.MODULE_PATH, paused=False
-    )
-    deployments = [
-        offer(extract_v3c1, "default", parameters=indexing),
-        offer(reindex, "scheduled", parameters=indexing, schedules=schedules),
-        offer(train, "default", parameters=training),
-    ]
-    log.info("Serving. Start a run with: prefect deployment run extract-v3c1/default")
-    for each in schedules:
-        log.info('reindex/scheduled runs at "%s", in the time zone %s.', each.cron, each.timezone)
-    if schedules and request.allow_removal:
-        log.warning("With --allow-removal, no scheduled run will notice a half-mounted source.")
-    serve(*deployments, limit=1, print_starting_message=False)
+def _in_flow(run: IndexRun, strict: bool, temporary: bool) -> IndexSummary:
+    from flows.temporary_server import start_temporary_server
+
+    # The server and the worker start in their own processes, while this one imports the flow.
+    server = start_temporary_server() if temporary else None
+    run.warm_up()
+    from prefect.settings import temporary_settings
+
+    from flows.extract import extract_v3c1
+    from flows.logs import quiet_console
+
+    settings: dict[Any, Any] = {"api.url": server.url_once_up()} if server else {}
+    token = begun.set(run)
+    try:
+        with temporary_settings(settings), quiet_console():
+            summary = extract_v3c1(**parameters_of(run.request, strict))
+    finally:
+        begun.reset(token)
+    return summary

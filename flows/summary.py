@@ -29,6 +29,8 @@ def summary_markdown(summary: IndexSummary) -> str:
         ("failures", len(summary.failed)),
         ("damaged", len(summary.damaged)),
         ("left for the next run", len(summary.waiting)),
+        ("removed", summary.removed),
+        ("passed over", len(summary.passed_over)),
         ("repaired", summary.repaired),
         *((f"videos decoded by {decoder}", count) for decoder, count in summary.decoded.items()),
         ("models", ", ".join(summary.models) or "none"),

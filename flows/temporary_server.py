@@ -21,35 +21,44 @@ from pipeline.errors import ShotseekError
 START_SECONDS = 300  # the first start builds a database
 
 
-@cache
-def _start() -> tuple[str, subprocess.Popen[bytes]]:
-    with tempfile.TemporaryFile() as output:
+class TemporaryServer:
+    """Creating one only starts it, so that the caller can do other things while it comes up."""
+
+    def __init__(self) -> None:
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115
         with socket.create_server(("127.0.0.1", 0)) as listener:
-            url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
-            server = subprocess.Popen(
+            self._url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+            self._process = subprocess.Popen(
                 [sys.executable, "-m", __name__, str(listener.fileno())],
                 cwd=Path(__file__).parents[1],
                 pass_fds=[listener.fileno()],
                 stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=output,
+                stdout=self._output,
+                stderr=self._output,
                 start_new_session=True,
             )
+
+    def url_once_up(self) -> str:
         try:
             # The socket already listens, so this waits until the server answers or dies.
-            httpx.get(f"{url}/health", timeout=START_SECONDS, trust_env=False).raise_for_status()
+            health = httpx.get(f"{self._url}/health", timeout=START_SECONDS, trust_env=False)
+            health.raise_for_status()
         except httpx.HTTPError as error:
-            server.kill()
-            output.seek(0)
-            said = output.read().decode(errors="replace").strip().splitlines()[-3:]
+            self._process.kill()
+            start_temporary_server.cache_clear()
+            self._output.seek(0)
+            said = self._output.read().decode(errors="replace").strip().splitlines()[-3:]
             raise ShotseekError(
                 f"Prefect's temporary server did not start: {' '.join(said) or error}"
             ) from error
-    return url, server
+        return self._url
+
+
+start_temporary_server = cache(TemporaryServer)
 
 
 def temporary_server_url() -> str:
-    return _start()[0]
+    return start_temporary_server().url_once_up()
 
 
 def _serve(listener: int) -> None:

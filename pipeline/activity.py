@@ -6,6 +6,8 @@ The run keeps it in a small file, and holds a lock that the system frees when th
 import fcntl
 import json
 import os
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
@@ -16,6 +18,7 @@ from pipeline.store.locks import Lock, take
 
 FILE = "activity.json"
 LOCK = "locks/activity"  # not the run's own, which a reader must never be seen to hold
+SECONDS_BETWEEN_WRITES = 1.0
 STOPPED = "The run was stopped before its end."
 
 
@@ -51,17 +54,26 @@ def read_activity(store_path: str | os.PathLike[str]) -> Activity | None:
 
 
 class ActivityWriter:
+    """Threads may share it."""
+
     def __init__(self, store: Path) -> None:
         self._path = store / FILE
         self._activity = Activity("running", "prepare", 0, 0, 0.0, None, None)
+        self._lock, self._written = threading.Lock(), 0.0
 
     def update(self, **changes: Any) -> None:
-        self._activity = replace(self._activity, **changes)
-        with suppress(OSError):  # a full disk is for the run's own writes to report
-            (draft := self._path.with_suffix(".draft")).write_text(
-                json.dumps(asdict(self._activity))
-            )
+        with self._lock, suppress(OSError):  # a full disk is for the run's own writes to report
+            self._activity, self._written = replace(self._activity, **changes), time.monotonic()
+            draft = self._path.with_suffix(".draft")
+            draft.write_text(json.dumps(asdict(self._activity)))
             draft.replace(self._path)
+
+    def update_now_and_then(self, **changes: Any) -> None:
+        """The changes are written with the next update, if not at once."""
+        with self._lock:
+            self._activity = replace(self._activity, **changes)
+        if time.monotonic() - self._written >= SECONDS_BETWEEN_WRITES:
+            self.update()
 
 
 @contextmanager

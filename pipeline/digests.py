@@ -54,11 +54,15 @@ class DigestCache:
         self._saved, self._saved_at = dict(self._known), time.monotonic()
         self._asked: set[str] = set()
 
+    def recall(self, file: Path, stamp: str) -> str | None:
+        self._asked.add(name := str(file.absolute()))
+        known = self._known.get(name)
+        return known[1] if known and known[0] == stamp else None
+
     def sha256(self, file: Path, stamp: str) -> str:
+        if known := self.recall(file, stamp):
+            return known
         name = str(file.absolute())
-        self._asked.add(name)
-        if self._known.get(name, [None])[0] == stamp:
-            return self._known[name][1]
         # A file written twice within a tick of its file system's clock keeps its stamp.
         changed = file.stat().st_ctime_ns
         tick = FINE_TICK_SECONDS if changed % 10**7 else COARSE_TICK_SECONDS

@@ -10,22 +10,24 @@ from pathlib import Path
 import numpy as np
 
 from extractors.sampling import CLIP_SECONDS, FRAMES_PER_SECOND
-from pipeline.collections.collection import Collection, read_collection
+from pipeline.collections.collection import hash_all
 from pipeline.estimates import extraction_seconds
 from pipeline.models.card import Card
 from pipeline.models.loading import load_model
 from pipeline.reports import IndexPlan
 from pipeline.settings import IndexRequest
 from pipeline.stages.catalogue import shot_table
-from pipeline.stages.plan import Batch, Work, plan_batches
+from pipeline.stages.failures import Failures
+from pipeline.stages.interim import USUAL_SHOT_SECONDS
+from pipeline.stages.plan import Batch, Work, find_needs, plan_batches, videos_of
 from pipeline.stages.prepare import IndexJob, prepare
-from pipeline.stages.removals import count_removals, is_mass_removal
+from pipeline.stages.removals import find_removals
+from pipeline.stages.survey import survey
 from pipeline.store.columns import THUMBNAILS
 from pipeline.store.generation import sound_generation
 from pipeline.store.reading import Ragged, offsets_of
 from pipeline.store.store import Store
 
-USUAL_SHOT_SECONDS = 3.3  # V3C1's mean
 THUMBNAIL_BYTES = 8000
 CONCEPT_DENSITY = 0.2  # the most that any recipe has shown
 TRIAL_SHOTS = 64
@@ -38,11 +40,13 @@ def plan_only(request: IndexRequest) -> IndexPlan:
         store = Store.open_or_create(Path(empty)) if is_new else Store(job.store)
         generation = sound_generation(store)  # keeps a run or gc from deleting what is read here
         store = generation.store if generation else store
-        collection = Collection()
-        if source := job.settings.source:
-            # A new store holds nothing, whatever the files' content, so they need not be read.
-            digests = None if is_new else store.video_digests()
-            collection = read_collection(Path(source), job.settings.shots, digests)
+        digests, mode = store.video_digests(), job.settings.shots
+        collection = survey(store, job.listing, mode, digests)
+        # A new store holds nothing, whatever the files' content, so they need not be read.
+        hash_all(collection, mode, None if is_new else digests)
+        if not request.retry_failed:
+            needs = find_needs(store, collection.videos, job.features)
+            collection.set_aside(Failures(store, job.machine).among(videos_of(needs)))
         batches = plan_batches(store, collection.videos, job.features, on_gpu=False)
         work = [each for batch in batches for each in batch.work]
         keys = shot_table(store, collection).keys
@@ -51,7 +55,8 @@ def plan_only(request: IndexRequest) -> IndexPlan:
             name: unknown + int((~store.column(card.columns[0]).has(keys)).sum())
             for name, card in job.cards.items()
         }
-        removed, published = count_removals(store, collection)
+        removals = find_removals(store, collection, request.allow_removal)
+        removed = len(removals.gone)
     size = sum(map(_extracted_bytes, batches))
     if removed or any(lacking.values()):
         size += sum(_model_bytes(c, lacking[n], len(keys) + unknown) for n, c in job.cards.items())
@@ -62,9 +67,9 @@ def plan_only(request: IndexRequest) -> IndexPlan:
         seconds_to_decode=sum(each.seconds for each in work),
         backbones=[f.name for f in job.features if any(f in batch.columns for batch in batches)],
         models=list(job.cards),
-        failed=collection.failed,
+        failed=[*collection.failed, *removals.problems],
         videos_to_remove=removed,
-        needs_allow_removal=is_mass_removal(removed, published),
+        needs_allow_removal=removals.is_mass,
         shots_to_embed=max(lacking.values(), default=0),
         estimated_seconds=extraction_seconds(batches, job.machine)
         + sum(lacking[n] * _seconds_a_shot(job, n) for n in job.folders if lacking[n]),

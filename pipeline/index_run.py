@@ -1,140 +1,229 @@
-"""One run of `shotseek index`, as steps that a scheduler calls in order."""
+"""One run of `shotseek index`: the driver that the flows and the tests call."""
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
-from extractors.runtime import choose_runtime
-from pipeline.collections.collection import SourceVideo
-from pipeline.errors import InputError
+from pipeline.activity import reporting_activity
+from pipeline.collections.files import printable
+from pipeline.errors import StoreDamaged
+from pipeline.extraction import Extraction, Outcome
 from pipeline.housekeeping import exclusive_run, tidy
 from pipeline.paths import absolute
 from pipeline.progress import log
-from pipeline.reports import IndexSummary
+from pipeline.reports import IndexSummary, Problem
 from pipeline.settings import IndexRequest
-from pipeline.stages.catalogue import shot_table
+from pipeline.stages.crew import Crew, LocalCrew
 from pipeline.stages.embed import embed_shots
-from pipeline.stages.extract import BatchReport, release_networks
-from pipeline.stages.plan import plan_batches
-from pipeline.stages.prepare import adopt_job, prepare
-from pipeline.stages.publish import publish
-from pipeline.stages.removals import check_removals
+from pipeline.stages.interim import USUAL_SHOT_SECONDS, Pace, interim_table
+from pipeline.stages.prepare import IndexJob, adopt_job, prepare
+from pipeline.stages.publish import describe, publish
+from pipeline.stages.removals import is_interim
 from pipeline.stages.repair import repair_for_index
-from pipeline.stages.survey import survey
 from pipeline.status import store_status
+from pipeline.store.columns import THUMBNAILS
+from pipeline.store.generation import Origin, sound_generation
 from pipeline.store.shot_table import ShotTable
 from pipeline.store.store import Store
+from pipeline.store.sweeping import Sweeper
+
+# Runs one step under its name. A scheduler makes a task of it.
+Step = Callable[[str, Callable[[], Any]], Any]
+
+
+class Checked(NamedTuple):
+    """A request in which no mistake was found."""
+
+    request: IndexRequest
+    job: IndexJob | None  # None if the store must be repaired first
+    began: float  # by `time.monotonic`
+
+
+def check(request: IndexRequest) -> Checked:
+    """Writes nothing, so a mistaken request leaves no trace."""
+    began, job = time.monotonic(), None
+    with suppress(StoreDamaged):
+        job = prepare(request)
+    return Checked(request, job, began)
 
 
 class IndexRun:
-    """Creating one surveys the source and plans `batches`, which any process may extract.
+    """Use it in a `with` block, and `complete` it there.
 
-    `record` each batch's report, `embed` with each model, `publish`, and `close`. A store has one
-    run at a time: another waits for its turn, or without `wait` raises `StoreBusy`.
+    A store has one run at a time: another waits for its turn, or without `wait` raises `StoreBusy`.
     """
 
-    def __init__(self, request: IndexRequest, wait: bool = True) -> None:
+    def __init__(self, checked: Checked, wait: bool = True) -> None:
+        self.request, job, self._began = checked
         self._seconds: dict[str, float] = defaultdict(float)
-        self._extracted = BatchReport()
-        self._request = request
-        self._table: ShotTable | None = None
+        self._store = store = Store.open_or_create(absolute(self.request.store))
         with ExitStack() as turn:
-            with self.timed("prepare"):
-                if not Store.exists(path := absolute(request.store)):
-                    prepare(request)  # so that a mistaken request leaves no trace
-                self._store = Store.open_or_create(path)
-                turn.enter_context(exclusive_run(self._store, wait))
-                self._repaired = repair_for_index(self._store, request.allow_removal)
-                self.job = prepare(request)
-            with self.timed("survey"):
-                self._survey()
-            self.close = turn.pop_all().close
+            turn.enter_context(exclusive_run(store, wait))
+            self._activity = turn.enter_context(reporting_activity(store.path))
+            self._repaired = repair_for_index(store, self.request.allow_removal)
+            is_current = job and job.commits == store.history.commits and not self._repaired
+            self.job = job if job and is_current else prepare(self.request)
+            self._turn = turn.pop_all()
+        self._seconds["prepare"] = time.monotonic() - self._began
+        self._pace = Pace()
+        self._shots_before = store_status(store).shots if sound_generation(store) else 0
+        self._published_segments = self._segments()
 
-    def _survey(self) -> None:
-        job, settings = self.job, self.job.settings
-        is_new = not self._store.latest("generation")
-        if is_new:  # at once, so that a bare rerun can resume the hashing
-            adopt_job(self._store, job)
-        self._collection = survey(self._store, settings.source, settings.shots, job.machine)
-        self._check_removals()  # before a mistyped source is remembered
-        if not is_new:
-            adopt_job(self._store, job)
-        videos, runtime = self._collection.videos, choose_runtime(job.machine.device)
-        self.batches = plan_batches(self._store, videos, job.features, runtime.gpu is not None)
-        if count := sum(len(batch.work) for batch in self.batches):
-            backbones = ", ".join(column.name for column in job.features)
-            where = "Ray" if self._request.ray else runtime
-            log.info(
-                "Decoding %d of %d videos for %s, on %s.", count, len(videos), backbones, where
-            )
+    def __enter__(self) -> "IndexRun":
+        return self
 
-    def _check_removals(self) -> None:
-        if not self._request.allow_removal:
-            check_removals(self._store, self._collection)
+    def __exit__(self, *exception: Any) -> None:
+        self._turn.__exit__(*exception)
 
     @contextmanager
-    def timed(self, stage: str) -> Iterator[None]:
+    def _stage(self, name: str) -> Iterator[None]:
+        self._activity.update(stage=name)
         started = time.perf_counter()
         yield
-        self._seconds[stage] += time.perf_counter() - started
+        self._seconds[name] += time.perf_counter() - started
 
-    def record(self, report: BatchReport) -> None:
-        for video in self._collection.videos if report.changed else ():
-            if video.key in report.changed and not report.decoded_by and self._all_unchanged(video):
-                raise InputError(
-                    f"A worker sees another file than this machine does at {video.path}: "
-                    "every node must mount the same source, not a copy."
-                )
-        self._extracted.add(report)
-
-    def _all_unchanged(self, video: SourceVideo) -> bool:
-        """Any of the files with its content may be the one that was decoded."""
-        return all(each.is_unchanged() for each in self._collection.videos if each.key == video.key)
-
-    def _end_extraction(self) -> ShotTable:
-        """The first call frees the networks, and fixes which shots the run will publish."""
-        if self._table is None:
-            release_networks()
-            collection = self._collection
-            collection.put_off_changed(self._extracted.changed)
-            collection.set_aside(self._extracted.failed)
-            self._table = shot_table(self._store, collection)
-            if not len(self._table) and not collection.waiting:
-                first, count = collection.failed[0], len(collection.failed)
-                raise InputError(
-                    f"No video in {self.job.settings.source} could be indexed "
-                    f"({count} failed; {first.video}: {first.reason.rstrip('.')})."
-                )
-            self._check_removals()
-        return self._table
-
-    def embed(self, model: str) -> None:
-        table = self._end_extraction()
-        with self.timed("embed"):
-            embed_shots(self._store, table, model, self.job.cards[model], self.job.machine)
-
-    def publish(self) -> IndexSummary:
-        store, job, table = self._store, self.job, self._end_extraction()
-        with self.timed("publish"):
-            origin = self._collection.origin(store.damage())
-            published = len(table) > 0 and publish(
+    @cached_property
+    def _extraction(self) -> Extraction:
+        store, job, request = self._store, self.job, self.request
+        with self._stage("survey"):
+            if is_new := not store.latest("generation"):  # at once, so that a bare rerun resumes
+                adopt_job(store, job)
+            extraction = Extraction(
                 store,
-                table,
-                origin,
-                job.cards,
-                job.default_models,
-                surveyed=not self._collection.waiting,
-                machine=job.machine,
+                job.listing,
+                job.settings.shots,
+                job.features,
+                job.machine,
+                request.allow_removal,
+                request.retry_failed,
             )
-        with self.timed("tidy"):
-            tidy(store)
+            self._turn.callback(extraction.close)
+            extraction.begin()
+            if not is_new:  # only now, or a mistyped source would be remembered
+                adopt_job(store, job)
+        extraction.on_progress = self._tell_progress
+        return extraction
+
+    @cached_property
+    def _outcome(self) -> Outcome:
+        return self._extraction.outcome()
+
+    def survey(self) -> None:
+        """Find what is new. Only the first call does anything."""
+        assert self._extraction
+
+    def summary_if_idle(self) -> IndexSummary | None:
+        """If there is nothing to do, that ends the run. It is found out with no worker or model."""
+        if self._extraction.has_work or self._repaired or is_interim(self._store):
+            return None
+        with self._stage("survey"):
+            outcome, job = self._outcome, self.job
+            wanted = describe(
+                self._store, outcome.table, outcome.origin, job.cards, job.default_models
+            )
+            generation = sound_generation(self._store)
+        return self._end(False) if generation and generation.manifest == wanted else None
+
+    def warm_up(self) -> None:
+        """Hash the first files and load the networks, while the caller gets ready."""
+        request, job = self.request, self.job
+        crew = None if request.ray else LocalCrew(job.store, job.machine, request.workers)
+        self._extraction.start(crew)
+
+    def complete(self, crew: Crew, step: Step = lambda name, do: do()) -> IndexSummary:
+        step("survey", self.survey)
+        with self._stage("extract"):
+            self._extraction.run(crew, partial(self._publish_if_due, step))
+        outcome = self._outcome
+        self._activity.update(share=1.0, seconds_left=None)
+        for name in self.job.cards:
+            with self._stage("embed"):
+                step(f"embed-{name}", partial(self._embed, outcome.table, name))
+        is_whole = not (self._extraction.collection.waiting or outcome.removals.kept)
+        with self._stage("publish"):
+            finally_publish = partial(self._publish, outcome.table, outcome.origin, is_whole)
+            published = len(outcome.table) > 0 and step("publish", finally_publish)
+        return self._end(published)
+
+    def _embed(self, table: ShotTable, name: str) -> None:
+        embed_shots(self._store, table, name, self.job.cards[name], self.job.machine)
+
+    def _publish(
+        self, table: ShotTable, origin: Origin, surveyed: bool, interim: bool = False
+    ) -> bool:
+        job = self.job
+        return publish(
+            self._store,
+            table,
+            origin,
+            job.cards,
+            job.default_models,
+            surveyed,
+            job.machine,
+            interim,
+        )
+
+    def _segments(self) -> int:
+        """Grows whenever a worker commits."""
+        return sum(
+            len(self._store.history.segments.get(c, ())) for c in (THUMBNAILS, *self.job.features)
+        )
+
+    def _publish_if_due(self, step: Step) -> None:
+        self._tell_progress()
+        backlog, segments = self._extraction.backlog, self._segments()
+        if segments == self._published_segments:
+            return
+        shots = self._shots_before + backlog.done.seconds / USUAL_SHOT_SECONDS
+        if self._pace.is_due(time.monotonic() - self._began, backlog.seconds_left(), shots):
+            self._published_segments, started = segments, time.monotonic()
+            embedding = step("publish-interim", self._publish_interim)
+            now = time.monotonic()
+            self._pace.note(now - self._began, now - started - embedding, shots)
+            self._seconds["publish meanwhile"] += now - started - embedding
+
+    def _publish_interim(self) -> float:
+        """Returns the seconds that embedding took, which the run's end is spared."""
+        found = interim_table(self._store, self._extraction.ready(), self.job.cards)
+        if not found or not len(table := found[0]):
+            return 0.0
+        started = time.monotonic()
+        for name in self.job.cards:
+            self._embed(table, name)
+        embedding = time.monotonic() - started
+        if self._publish(*found, surveyed=False, interim=True):
+            Sweeper(self._store).superseded(keep_generations=2)
+            log.info("Published so far: %d of the videos can be searched.", len(table.videos))
+        return embedding
+
+    def _tell_progress(self) -> None:
+        backlog = self._extraction.backlog
+        done, total = backlog.done, backlog.total
+        self._activity.update_now_and_then(
+            videos_done=done.videos,
+            videos=total.videos,
+            share=min(1.0, done.seconds / total.seconds) if total.seconds else 0.0,
+            seconds_left=backlog.seconds_left(),
+        )
+
+    def _end(self, published: bool) -> IndexSummary:
+        with self._stage("tidy"):
+            tidy(self._store)
+        status = store_status(self._store)
+        self._turn.close()
+        extraction, listing = self._extraction, self.job.listing
+        passed_over = sorted(listing.passed_over.items()) if listing else []
         return IndexSummary(
-            **vars(store_status(store)),
+            **vars(status) | {"indexing": None},
             published=published,
-            decoded=dict(self._extracted.decoded_by),
+            decoded=dict(extraction.report.decoded_by),
             seconds=dict(self._seconds),
-            extract_seconds=self._extracted.seconds,
-            waiting=self._collection.waiting,
+            extract_seconds=extraction.report.seconds,
+            waiting=extraction.collection.waiting,
             repaired=self._repaired,
+            removed=len(self._outcome.removals.gone),
+            passed_over=[Problem(printable(name), why) for name, why in passed_over],
         )

@@ -15,6 +15,7 @@ class Machine:
     device: str = "auto"
     decoder: Decoder = "pyav"
     one_off: bool = False  # few sentences will be asked, so a quick start counts for most
+    workers: int = 1  # the processes that share the device and the cores
 
     def __post_init__(self) -> None:
         check_choice("decoder", self.decoder, get_args(Decoder))

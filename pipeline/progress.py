@@ -48,6 +48,11 @@ class Progress:
     def __exit__(self, *exception: object) -> None:
         self._bar.close()
 
+    def expect(self, total: float) -> None:
+        """For work whose size becomes clear as it goes."""
+        with self._lock:
+            self._total = self._bar.total = max(total, self._done, 1)
+
     def advance(self, amount: float = 1) -> None:
         with self._lock:
             amount = min(amount, self._total - self._done)

@@ -35,6 +35,8 @@ class IndexSummary(Status):
     extract_seconds: dict[str, float]  # within extraction: by backbone, loading, waiting
     waiting: list[str]  # videos that changed during the run, and are left for the next
     repaired: int  # damaged segments, models and generations that were taken out of use
+    removed: int = 0  # videos that the run took out of the index
+    passed_over: list[Problem] = field(default_factory=list)  # proxies, and cameras' raw files
 
 
 @dataclass(frozen=True)

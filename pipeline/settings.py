@@ -6,9 +6,12 @@ from typing import get_args
 
 from pipeline.choices import Decoder, Sampling, ShotMode, check_choice
 from pipeline.concepts.lists import read_concepts
+from pipeline.errors import InputError
 from pipeline.paths import PathLike, absolute
 from pipeline.profiles import PROFILES, Profile, read_profile
 from pipeline.store.store import Store
+
+MOST_WORKERS = 64
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class IndexRequest:
     redetect: bool = False
     retry_failed: bool = False
     workers: int | None = None  # processes that decode; by default, as many as suit the device
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and not 1 <= self.workers <= MOST_WORKERS:
+            raise InputError(f"--workers is from 1 to {MOST_WORKERS}, not {self.workers}.")
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from pipeline.choices import Decoder, Recipe, Rows, Sampling, ShotMode, SizeName
-from pipeline.errors import StoreDamaged, as_shotseek_errors
+from pipeline.errors import as_shotseek_errors
 from pipeline.paths import PathLike, absolute, listed
 from pipeline.reports import ImportSummary, IndexPlan, IndexSummary, TrainingResult
 from pipeline.text_files import keeping_pipes
 
 if TYPE_CHECKING:
+    from pipeline.index_run import Checked
     from pipeline.settings import IndexRequest
 
 
@@ -43,16 +43,11 @@ def _request(source: PathLike | None, store: PathLike, options: IndexOptions) ->
     return IndexRequest(**texts)  # type: ignore[arg-type]
 
 
-def checked_request(
-    source: PathLike | None, store: PathLike, options: IndexOptions
-) -> "IndexRequest":
+def checked_request(source: PathLike | None, store: PathLike, options: IndexOptions) -> "Checked":
     """A mistake is reported at once, before Prefect takes its seconds to start."""
-    from pipeline.stages.prepare import prepare
+    from pipeline.index_run import check
 
-    request = _request(source, store, options)
-    with suppress(StoreDamaged):  # the run repairs that first
-        prepare(request)
-    return request
+    return check(_request(source, store, options))
 
 
 @as_shotseek_errors()
@@ -93,8 +88,8 @@ def deploy(
     **options: Unpack[IndexOptions],
 ) -> None:
     """Serve the deployments on your Prefect server until stopped, re-indexing as `cron` says."""
-    request = checked_request(source, store, options)
-    from flows.running import serve_deployments
+    request = checked_request(source, store, options).request
+    from flows.deploying import serve_deployments
 
     serve_deployments(request, strict, cron)
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from benchmarks.extraction.floor import warm_nvdec
 from benchmarks.extraction.trial import Trial, peak_gigabytes
+from pipeline.collections.collection import read_collection
 from pipeline.features import backbone_column
 from pipeline.machine import Machine
 from pipeline.stages.catalogue import known_shots
 from pipeline.stages.extract import BatchReport, extract_batch
 from pipeline.stages.plan import plan_batches
-from pipeline.stages.survey import survey
 from pipeline.store.store import Store
 from pipeline.worker import supervisor
 from pipeline.worker.engines import Setup
@@ -28,7 +28,7 @@ def main(trial: Trial) -> None:
 
     ready, report = time.time(), BatchReport()
     store = Store.open_or_create(Path(trial.folder, "store"))
-    videos = survey(store, trial.source, "msb", machine).videos
+    videos = read_collection(Path(trial.source), "msb", store.video_digests()).videos
     for batch in plan_batches(store, videos, columns, on_gpu=trial.device != "cpu"):
         report.add(extract_batch(store, batch, machine))
     seconds = time.time() - ready

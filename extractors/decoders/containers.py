@@ -14,7 +14,7 @@ from av.format import Flags
 
 from extractors import limits
 from extractors.decoders.joins import Recording
-from extractors.errors import DecodeError
+from extractors.errors import DecodeError, PassingError
 
 # FFmpeg goes by content, not by name. It also knows playlists and scripts, which would read other
 # files, and it can show text as a video.
@@ -36,7 +36,7 @@ SURVEY_PACKETS = 5000  # a minute or so
 def open_video(
     path: Path, hwaccel: HWAccel | None = None
 ) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    with _decode_errors(), _open(path, SMALL_ENOUGH, hwaccel) as container:
+    with decode_errors(), open_file(path, SMALL_ENOUGH, hwaccel) as container:
         streams = _video_streams(container)
         if len(streams) > 1 and _rank(streams[0]) == _rank(streams[1]):
             lasting = _lasting_streams(path)
@@ -55,7 +55,7 @@ def open_recording(
 ) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """Its streams' lengths are unknown, so that with `stream_id` is taken if there is one."""
     with (
-        _decode_errors(),
+        decode_errors(),
         av.open(recording, "r", format_name, hwaccel=hwaccel, metadata_errors="ignore") as opened,
     ):
         yield opened, max(_video_streams(opened), key=lambda s: s.width > 0 and s.id == stream_id)
@@ -63,11 +63,11 @@ def open_recording(
 
 def open_by_fragments(path: Path) -> InputContainer:
     """Not the usual way to open an MP4 file, because its length then stays unknown."""
-    return _open(path, SMALL_ENOUGH | {"use_mfra_for": "pts"})
+    return open_file(path, SMALL_ENOUGH | {"use_mfra_for": "pts"})
 
 
 @contextmanager
-def _decode_errors() -> Iterator[None]:
+def decode_errors() -> Iterator[None]:
     """Whatever PyAV raises over one odd file, while it is open too, becomes a `DecodeError`."""
     try:
         yield
@@ -77,11 +77,15 @@ def _decode_errors() -> Iterator[None]:
         if error.errno == errno.EINVAL:  # what a format outside FORMATS gives
             raise DecodeError("cannot be opened: it is not in a video format") from error
         raise DecodeError(f"cannot be opened: {error.strerror}") from error
+    except (OSError, MemoryError) as error:
+        raise PassingError.of(error) from error
     except Exception as error:
         raise DecodeError(f"cannot be decoded: {type(error).__name__}: {error}") from error
 
 
-def _open(path: Path, options: dict[str, str], hwaccel: HWAccel | None = None) -> InputContainer:
+def open_file(
+    path: Path, options: dict[str, str], hwaccel: HWAccel | None = None
+) -> InputContainer:
     if not path.stat().st_size:
         raise DecodeError("cannot be opened: it is empty")
     # An absolute path cannot be taken for a protocol.
@@ -96,7 +100,7 @@ def _open(path: Path, options: dict[str, str], hwaccel: HWAccel | None = None) -
 
 def _check_stated_size(path: Path, index: int) -> None:
     """A decoder wipes a size that it refuses, so this reads the header with none."""
-    with suppress(av.FFmpegError), _open(path, HEADER_ONLY) as container:
+    with suppress(av.FFmpegError), open_file(path, HEADER_ONLY) as container:
         for stream in container.streams.video:
             if stream.index == index and stream.codec_context:
                 limits.check_frame_size(stream.width, stream.height)
@@ -123,7 +127,7 @@ def _lasting_streams(path: Path) -> set[int]:
     """Those that do not end early on. Some formats give all streams one length, or none."""
     ends: dict[int, float] = {}
     # PyAV raises IndexError at the end of a file in which a stream appeared midway.
-    with suppress(av.FFmpegError, IndexError), _open(path, SMALL_ENOUGH) as container:
+    with suppress(av.FFmpegError, IndexError), open_file(path, SMALL_ENOUGH) as container:
         for packet in itertools.islice(container.demux(container.streams.video), SURVEY_PACKETS):
             if packet.pts is not None:
                 ends[packet.stream_index] = float(packet.pts * packet.time_base)

@@ -8,7 +8,7 @@ from typing import Final
 import av
 from av.container import InputContainer
 
-from extractors.decoders import containers
+from extractors.decoders import containers, joins, passing
 
 MP4 = "mov,mp4,m4a,3gp,3g2,mj2"
 MISSING = "some frames are missing"
@@ -43,6 +43,7 @@ class Packets:
         self._latest = [0] * len(container.streams)  # the highest stamp of each
         self._read = 0  # bytes in the packets of all streams
         self._end = 0  # where the furthest of them ends
+        self._lasting: set[int | None] = set()  # the errors that proved to be the file's own
 
     def read(self, frame_seconds: float) -> Iterator[av.Packet]:
         packets = self._incomplete_noted(self._all(), frame_seconds)
@@ -89,9 +90,17 @@ class Packets:
                 if not past_false_ends:
                     return
             except av.FFmpegError as error:
+                self._check_lasts(error)
                 self._note(str(error.strerror))
             except IndexError:  # PyAV, at the end of a file in which a stream appeared midway
                 return
+
+    def _check_lasts(self, error: av.FFmpegError) -> None:
+        # Python reads a recording's bytes, and raises the disk's errors itself.
+        is_doubtful = passing.may_pass(error) and self._format not in joins.JOINS
+        if is_doubtful and error.errno not in self._lasting:
+            passing.check_lasts(error, self._path)
+            self._lasting.add(error.errno)
 
     def _is_video_left(self) -> bool:
         if self._format not in MORE_VIDEO or not self._end:

@@ -16,7 +16,7 @@ from extractors.decoders.clock import Clock, without_strays
 from extractors.decoders.packets import Packets
 from extractors.decoders.rendering import Renderer, is_on_its_side
 from extractors.decoders.transparency import alpha_decoder, has_hidden_alpha
-from extractors.errors import DecodeError
+from extractors.errors import DecodeError, PassingError
 from extractors.frames import Frame
 
 DEFAULT_RATE = 25
@@ -38,8 +38,11 @@ class PyAVReader:
 
     def __iter__(self) -> Iterator[Frame]:
         self.damage, frame = None, None
-        for frame in self._renderable(self._whole_file()):
-            yield frame
+        try:
+            for frame in self._renderable(self._whole_file()):
+                yield frame
+        except OSError as error:  # in looking for a recording's start
+            raise PassingError.of(error) from error
         if frame is None:
             raise DecodeError(self.damage or "has no frames")
 
@@ -62,7 +65,7 @@ class PyAVReader:
                 with containers.open_recording(recording, format_name, stream_id, hwaccel) as part:
                     yield from self._frames(*part, clock)
             except DecodeError as error:
-                if isinstance(error, limits.LimitError):
+                if isinstance(error, limits.LimitError | PassingError):
                     raise
                 self._note(f"one of its recordings {error}")
             clock.reset()
@@ -123,6 +126,8 @@ class PyAVReader:
         for packet in itertools.chain(packets, [None]):
             try:
                 frames = decode(packet)
+            except MemoryError as error:
+                raise PassingError.of(error) from error
             except av.FFmpegError as error:
                 self._note(str(error.strerror))
                 continue

@@ -1,9 +1,9 @@
 """A source's videos, each with its id, its content's hash and the origin of its shots."""
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Literal
 from extractors.frames import Span
 from pipeline.choices import ShotMode
 from pipeline.collections import v3c
-from pipeline.collections.files import find_videos, printable, video_ids
+from pipeline.collections.files import Listing, list_source, printable, video_ids
 from pipeline.digests import DigestCache, Keys, file_stamp, fingerprint, keys_of
 from pipeline.errors import InputError
 from pipeline.progress import Progress
@@ -52,12 +52,42 @@ class SourceVideo:
         return keys_of(f"{self.sha256} {start:.6f} {end:.6f}" for start, end in spans)
 
 
+@dataclass(frozen=True)
+class SourceFile:
+    """A video's file before it is read."""
+
+    id: str
+    path: Path
+    v3c_root: Path | None
+
+
+@dataclass(frozen=True)
+class Unread(Problem):
+    """A failure that says nothing of the video, such as a disk's."""
+
+
 @dataclass
 class Collection:
     root: Path | None = None  # what the videos' paths are shown relative to
     videos: list[SourceVideo] = field(default_factory=list)
     failed: list[Problem] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)  # ids of files that changed during the run
+    unread: set[str] = field(default_factory=set)  # ids of the failed that may be sound
+    unhashed: dict[str, SourceFile] = field(default_factory=dict)  # by id
+    listing: Listing | None = None
+
+    def add(self, result: SourceVideo | Problem) -> None:
+        if isinstance(result, SourceVideo):
+            self.videos.append(result)
+            self.unhashed.pop(result.id, None)
+            return
+        self.failed.append(Problem(result.video, result.reason))
+        self.unhashed.pop(result.video, None)
+        if isinstance(result, Unread):
+            self.unread.add(result.video)
+
+    def sort(self) -> None:
+        self.videos.sort(key=lambda video: video.path.parts)
 
     def put_off_changed(self, keys: Container[str] = ()) -> None:
         """Move to `waiting` the videos that changed since they were hashed, or have these keys."""
@@ -65,9 +95,13 @@ class Collection:
         self.waiting += sorted(changed)
         self.videos = [video for video in self.videos if video.id not in changed]
 
-    def set_aside(self, reasons: Mapping[str, str]) -> None:
-        """Move the videos with these keys to `failed`."""
-        self.failed += [Problem(v.id, reasons[v.key]) for v in self.videos if v.key in reasons]
+    def set_aside(self, reasons: Mapping[str, str], passing: Container[str] = ()) -> None:
+        """Move the videos with these keys to `failed`. Those of `passing` may yet be sound."""
+        for video in self.videos:
+            if video.key in reasons:
+                self.failed.append(Problem(video.id, reasons[video.key]))
+                if video.key in passing:
+                    self.unread.add(video.id)
         self.videos = [video for video in self.videos if video.key not in reasons]
 
     def origin(self, damage: Mapping[str, str]) -> Origin:
@@ -78,61 +112,95 @@ class Collection:
         )
 
 
-def check_source(source: Path, mode: ShotMode) -> list[Path]:
+def check_source(source: Path, mode: ShotMode) -> Listing:
     """The source's video files, or an error if it cannot be indexed this way."""
-    paths = find_videos(source)
-    if mode == "msb" and not any(map(v3c.root_of, paths)):
+    listing = list_source(source)
+    if mode == "msb" and not any(map(v3c.root_of, listing.paths)):
         raise InputError(f"--shots msb needs V3C's layout, but {source} lacks videos/ or msb/.")
-    return paths
+    return listing
+
+
+def name_files(listing: Listing, published: Mapping[str, str] | None = None) -> Collection:
+    """With every file still unhashed. `published` has the ids that paths already go by."""
+    paths = listing.paths
+    v3c_roots = [v3c.root_of(path) for path in paths]
+    plain_ids = video_ids([listing.relative(path) for path in paths], published)
+    ids = [
+        printable(path.stem) if v3c_root else plain_id
+        for path, v3c_root, plain_id in zip(paths, v3c_roots, plain_ids, strict=True)
+    ]
+    uses, collection = Counter(ids), Collection(listing.root, listing=listing)
+    for path, id_, v3c_root in zip(paths, ids, v3c_roots, strict=True):
+        if uses[id_] == 1:
+            collection.unhashed[id_] = SourceFile(id_, path, v3c_root)
+        else:
+            reason = f"{printable(str(path))} is one of {uses[id_]} files with this id."
+            collection.add(Problem(id_, reason))
+    return collection
+
+
+def _read(
+    file: SourceFile, mode: ShotMode, sha256: Callable[[Path, str], str | None]
+) -> SourceVideo | Problem | None:
+    """None if `sha256` gives none."""
+    try:
+        if not file.path.is_file():
+            return Unread(file.id, "is not a regular file, or is a link to nothing")
+        if not (digest := sha256(file.path, stamp := file_stamp(file.path))):
+            return None
+        shots = _shots(mode, file.id, file.v3c_root)
+        title = v3c.read_title(file.v3c_root, file.id) if file.v3c_root else None
+        return SourceVideo(file.id, file.path, stamp, digest, shots, title)
+    except InputError as error:
+        return Problem(file.id, str(error))
+    except OSError as error:
+        return Unread(file.id, f"cannot be read: {error.strerror}")
+
+
+def recall_hashes(collection: Collection, mode: ShotMode, digests: DigestCache) -> None:
+    """Take up the files that are unchanged since they were last hashed."""
+    for file in list(collection.unhashed.values()):
+        if result := _read(file, mode, digests.recall):
+            collection.add(result)
+
+
+def hash_files(
+    files: Sequence[SourceFile], mode: ShotMode, digests: DigestCache | None, keep_hashes: bool
+) -> Generator[SourceVideo | Problem, None, None]:
+    """With no `digests` the files are not read, and their paths stand in for their hashes."""
+    sha256 = digests.sha256 if digests else lambda path, stamp: str(path)
+    pool = ThreadPoolExecutor(HASHING_THREADS)
+    try:
+        for result in pool.map(lambda file: _read(file, mode, sha256), files):
+            assert result
+            yield result
+            if digests and keep_hashes:
+                digests.save(SECONDS_BETWEEN_SAVES)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def hash_all(
+    collection: Collection, mode: ShotMode, digests: DigestCache | None, keep_hashes: bool = False
+) -> None:
+    files = list(collection.unhashed.values())
+    with (
+        Progress("Hashing", len(files), "files") as progress,
+        closing(hash_files(files, mode, digests, keep_hashes)) as results,
+    ):
+        for result in results:
+            collection.add(result)
+            progress.advance()
+    collection.sort()
+    collection.put_off_changed()
 
 
 def read_collection(
     source: Path, mode: ShotMode, digests: DigestCache | None, keep_hashes: bool = False
 ) -> Collection:
-    """With no `digests` the files are not read, and their ids stand in for their hashes."""
-    paths = check_source(source, mode)
-    root = source.parent if source.is_file() else source
-    v3c_roots = [v3c.root_of(path) for path in paths]
-    plain_ids = video_ids([path.relative_to(root) for path in paths])
-    ids = [
-        printable(path.stem) if v3c_root else plain_id
-        for path, v3c_root, plain_id in zip(paths, v3c_roots, plain_ids, strict=True)
-    ]
-    uses = Counter(ids)
-
-    def read(path: Path, id_: str, v3c_root: Path | None) -> SourceVideo | Problem:
-        try:
-            if uses[id_] > 1:
-                raise InputError(
-                    f"{printable(str(path))} is one of {uses[id_]} files with this id."
-                )
-            if not path.is_file():
-                raise InputError("is not a regular file, or is a link to nothing")
-            shots = _shots(mode, id_, v3c_root)
-            title = v3c.read_title(v3c_root, id_) if v3c_root else None
-            stamp = file_stamp(path)
-            sha256 = digests.sha256(path, stamp) if digests else id_
-            return SourceVideo(id_, path, stamp, sha256, shots, title)
-        except InputError as error:
-            return Problem(id_, str(error))
-        except OSError as error:
-            return Problem(id_, f"cannot be read: {error.strerror}")
-
-    collection = Collection(root)
-    pool = ThreadPoolExecutor(HASHING_THREADS)
-    try:
-        with Progress("Hashing", len(paths), "files") as progress:
-            for result in pool.map(read, paths, ids, v3c_roots):
-                if isinstance(result, Problem):
-                    collection.failed.append(result)
-                else:
-                    collection.videos.append(result)
-                progress.advance()
-                if digests and keep_hashes:
-                    digests.save(SECONDS_BETWEEN_SAVES)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    collection.put_off_changed()
+    """All of a source at once, with no regard to any store."""
+    collection = name_files(check_source(source, mode))
+    hash_all(collection, mode, digests, keep_hashes)
     return collection
 
 

@@ -1,6 +1,7 @@
 """Store a feature file as a column, and publish the result."""
 
 import re
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
@@ -10,8 +11,10 @@ import numpy as np
 from extractors.backbones.catalogue import BACKBONES
 from pipeline.choices import Rows, ShotMode, check_choice
 from pipeline.collections.collection import Collection, check_source
+from pipeline.collections.files import Listing
 from pipeline.digests import Keys, keys_of
 from pipeline.errors import InputError
+from pipeline.extraction import Extraction
 from pipeline.features import backbone_column, imported_column
 from pipeline.housekeeping import exclusive_run, tidy
 from pipeline.importing.checking import check_features
@@ -24,12 +27,12 @@ from pipeline.progress import Progress
 from pipeline.reports import ImportSummary
 from pipeline.settings import IndexRequest, Settings
 from pipeline.stages.catalogue import shot_table
+from pipeline.stages.crew import LocalCrew
 from pipeline.stages.embed import embed_shots
 from pipeline.stages.prepare import adopt_job, prepare
 from pipeline.stages.publish import publish
-from pipeline.stages.removals import check_removals
 from pipeline.stages.repair import repair_for_import
-from pipeline.stages.survey import find_shots, mode_for_imported, survey
+from pipeline.stages.survey import mode_for_imported
 from pipeline.store.columns import IMPORTED_SHOTS, ColumnSpec
 from pipeline.store.generation import Origin, sound_generation
 from pipeline.store.names import Names
@@ -56,20 +59,21 @@ class ImportRequest:
 def import_features(request: ImportRequest) -> ImportSummary:
     _check(request)
     file = open_features(request.features)
+    listing = check_source(request.source, request.shots or "auto") if request.source else None
     if not Store.exists(request.store):
-        _prepare(request, None, file)  # so that a mistaken request leaves no trace
+        _prepare(request, None, file, listing)  # so that a mistaken request leaves no trace
     store = Store.open_or_create(request.store)
     with exclusive_run(store):
         repair_for_import(store, request.backbone or request.name or "")
-        summary = _import(request, file, store)
+        summary = _import(request, file, store, listing)
         tidy(store)
     return summary
 
 
 def _prepare(
-    request: ImportRequest, store: Store | None, file: FeatureFile
+    request: ImportRequest, store: Store | None, file: FeatureFile, listing: Listing | None
 ) -> tuple[Settings, Machine, ColumnSpec | None]:
-    settings = _settings(request, Settings.of(store), file)
+    settings = _settings(request, Settings.of(store), file, listing)
     machine = Machine(weights_folder(request.weights, settings.weights), request.device)
     declared = backbone_column(request.backbone, machine.weights) if request.backbone else None
     width = file.values.shape[1]
@@ -80,10 +84,12 @@ def _prepare(
     return settings, machine, declared
 
 
-def _import(request: ImportRequest, file: FeatureFile, store: Store) -> ImportSummary:
-    settings, machine, declared = _prepare(request, store, file)
+def _import(
+    request: ImportRequest, file: FeatureFile, store: Store, listing: Listing | None
+) -> ImportSummary:
+    settings, machine, declared = _prepare(request, store, file, listing)
     width = file.values.shape[1]
-    table, origin = _shots(store, settings, machine, resurvey=request.source is not None)
+    table, origin = _shots(store, settings, machine, listing)
     names = Names(table)
     kind = request.rows or guess_rows(file.ids, names, file.lists_frames)
     groups = group_rows(file.ids, kind)
@@ -156,27 +162,29 @@ def _check_name_is_free(store: Store, column: ColumnSpec) -> None:
             )
 
 
-def _settings(request: ImportRequest, remembered: Settings, file: FeatureFile) -> Settings:
+def _settings(
+    request: ImportRequest, remembered: Settings, file: FeatureFile, listing: Listing | None
+) -> Settings:
     settings = remembered.at(request.source, request.shots, request.weights)
-    if request.source:
-        check_source(request.source, settings.shots)
-        if not (remembered.source or request.shots):
-            names = {*file.ids, *filter(None, map(shot_of_frame, file.ids))}
-            return replace(settings, shots=mode_for_imported(request.source, names))
+    if listing and not (remembered.source or request.shots):
+        names = {*file.ids, *filter(None, map(shot_of_frame, file.ids))}
+        return replace(settings, shots=mode_for_imported(listing, names))
     return settings
 
 
 def _shots(
-    store: Store, settings: Settings, machine: Machine, resurvey: bool
+    store: Store, settings: Settings, machine: Machine, listing: Listing | None
 ) -> tuple[ShotTable, Origin]:
-    if settings.source and not resurvey and (generation := sound_generation(store)):
-        return generation.shots, generation.manifest.origin
-    collection = survey(store, settings.source, settings.shots, machine)
-    failed = find_shots(store, collection.videos, machine)
-    collection.put_off_changed()
-    collection.set_aside(failed)
-    check_removals(store, collection)
-    return shot_table(store, collection), collection.origin(store.damage())
+    """With no `listing`, the source is looked at only if nothing is published."""
+    if settings.source and not listing:
+        if generation := sound_generation(store):
+            return generation.shots, generation.manifest.origin
+        listing = check_source(Path(settings.source), settings.shots)
+    with closing(Extraction(store, listing, settings.shots, None, machine)) as extraction:
+        extraction.begin()
+        extraction.run(LocalCrew(store.path, machine))
+        outcome = extraction.outcome()
+    return outcome.table, outcome.origin
 
 
 def _write(

@@ -2,23 +2,23 @@
 
 import socket
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from extractors.decoders.passing import read_through
 from pipeline.errors import ModelError
 from pipeline.features import weights_sha256
 from pipeline.machine import Machine
+from pipeline.stages.backlog import Advance
 from pipeline.stages.plan import Batch, still_to_do
 from pipeline.store.store import Store
 from pipeline.worker import engines, supervisor
 from pipeline.worker.engines import Setup
 from pipeline.worker.extracting import BatchReport, News, Reached, extract, rehearse
-from pipeline.worker.retrying import until_done
+from pipeline.worker.retrying import try_each, until_done
 
 __all__ = ["BatchReport", "extract_batch", "extract_here", "release_networks"]
-
-Advance = Callable[[float], None]  # hears of each further second of video decoded
 
 
 def extract_batch(
@@ -36,8 +36,11 @@ def extract_batch(
                 supervisor.call(rehearse, batch.backbones, setup)
             supervisor.call(extract, store.path, left, setup, hear=tally.hear)
 
-    for path, reason in until_done(list(by_path), attempt).items():
-        tally.report.give_up(by_path[path].video, reason)
+    for path, lost in until_done(list(by_path), attempt).items():
+        # A disk that does not answer hangs the decoder too, and then cannot be read through.
+        passing = lost.fate == supervisor.KILLED or not try_each(read_through, {path: (path,)})
+        reason = f"cannot be decoded: the decoder {lost.fate}"
+        tally.report.give_up(by_path[path].video, reason, passing)
     return tally.finish()
 
 

@@ -44,21 +44,57 @@ class Batch:
         return sum(each.seconds for each in self.work)
 
 
+Needs = dict[tuple[ColumnSpec, ...], list[Work]]  # by the columns that the videos lack
+
+
 def plan_batches(
     store: Store, videos: Sequence[SourceVideo], features: Sequence[ColumnSpec], on_gpu: bool
 ) -> list[Batch]:
-    distinct = list({video.key: video for video in reversed(videos)}.values())[::-1]
-    lacking = list(_lacking(store, distinct, (THUMBNAILS, *features)))
-    stated = read_lengths([work.video.path for _, work in lacking if work.shots is None])
-    needs: dict[tuple[ColumnSpec, ...], list[Work]] = defaultdict(list)
-    for columns, work in lacking:
-        needs[columns].append(replace(work, seconds=stated.get(work.video.path, work.seconds)))
-    least = GPU_BATCH_SECONDS if on_gpu else CPU_BATCH_SECONDS
+    """All of the work at once."""
+    needs = with_lengths(find_needs(store, videos, features))
     return [
-        Batch(columns, part, tuple(BACKBONES[c.name] for c in columns if c.kind == "features"))
+        batch_of(columns, part)
         for columns, work in needs.items()
-        for part in _split(work, least)
+        for part in split(work, least_seconds(on_gpu))
     ]
+
+
+def find_needs(
+    store: Store, videos: Sequence[SourceVideo], features: Sequence[ColumnSpec]
+) -> Needs:
+    """Reads no video. Of files with the same content, the first stands for all."""
+    distinct: dict[str, SourceVideo] = {}
+    for video in videos:
+        distinct.setdefault(video.key, video)
+    needs: Needs = defaultdict(list)
+    for columns, work in _lacking(store, list(distinct.values()), (THUMBNAILS, *features)):
+        needs[columns].append(work)
+    return needs
+
+
+def videos_of(needs: Needs) -> list[SourceVideo]:
+    return [each.video for work in needs.values() for each in work]
+
+
+def with_lengths(needs: Needs) -> Needs:
+    """Where the shots are yet to be found, the header tells how long the video is."""
+    stated = read_lengths([w.video.path for work in needs.values() for w in work if not w.shots])
+    return {
+        columns: [replace(each, seconds=stated.get(each.video.path, each.seconds)) for each in work]
+        for columns, work in needs.items()
+    }
+
+
+def backbones_of(columns: Sequence[ColumnSpec]) -> tuple[Backbone, ...]:
+    return tuple(BACKBONES[column.name] for column in columns if column.kind == "features")
+
+
+def batch_of(columns: tuple[ColumnSpec, ...], work: tuple[Work, ...]) -> Batch:
+    return Batch(columns, work, backbones_of(columns))
+
+
+def least_seconds(on_gpu: bool) -> float:
+    return GPU_BATCH_SECONDS if on_gpu else CPU_BATCH_SECONDS
 
 
 def still_to_do(store: Store, batch: Batch) -> Batch:
@@ -86,8 +122,9 @@ def _lacking(
             yield tuple(held), Work(video, shots, max(end for _, end in shots.spans), held)
 
 
-def _split(work: Sequence[Work], least: float) -> Iterator[tuple[Work, ...]]:
-    start, seconds, left = 0, 0.0, sum(each.seconds for each in work)
+def split(work: Sequence[Work], least: float, later: float = 0) -> Iterator[tuple[Work, ...]]:
+    """`later` is the seconds of video that will come after this work."""
+    start, seconds, left = 0, 0.0, later + sum(each.seconds for each in work)
     for stop, each in enumerate(work, start=1):
         seconds += each.seconds
         limit = min(max(left / SHARES, least), LARGEST_TO_LEAST * least)

@@ -1,11 +1,12 @@
 """Check a request, and fix what the job is to produce before any long work starts."""
 
+import re
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from extractors.runtime import choose_device
 from pipeline.collections.collection import check_source
+from pipeline.collections.files import Listing
 from pipeline.digests import file_sha256
 from pipeline.errors import InputError, ModelError, StoreDamaged
 from pipeline.features import backbone_column, is_extractable
@@ -26,12 +27,16 @@ from pipeline.store.store import Store
 
 @dataclass(frozen=True)
 class IndexJob:
+    """What a request comes to, given what its store remembers."""
+
     store: Path
     settings: Settings
     machine: Machine
     features: list[ColumnSpec]  # to extract
     cards: dict[str, Card]  # by model name
     folders: dict[str, Path]  # where each trained model is read from
+    listing: Listing | None  # of the source
+    commits: int  # that the store had; after another, the job may be out of date
 
     @property
     def default_models(self) -> list[str]:
@@ -43,25 +48,24 @@ def prepare(request: IndexRequest) -> IndexJob:
     path = absolute(request.store)
     Store.check_creatable(path)
     store = Store(path) if Store.exists(path) else None
-    remembered = Settings.of(store)
+    commits, remembered = store.history.commits if store else 0, Settings.of(store)
     settings = remembered.updated(request)
     imported_shots = shots_without_video(store) if store and not remembered.source else {}
-    if settings.source:
-        check_source(Path(settings.source), settings.shots)
+    listing = check_source(Path(settings.source), settings.shots) if settings.source else None
+    if listing:
         if imported_shots and not request.shots:
-            mode = mode_for_imported(Path(settings.source), imported_shots)
-            settings = replace(settings, shots=mode)
+            settings = replace(settings, shots=mode_for_imported(listing, imported_shots))
     elif not imported_shots:
         raise InputError(f"{path} remembers no source: name the folder of videos to index.")
     weights = weights_folder(request.weights, settings.weights)
     # With Ray the device is the workers', and this process embeds with what it has.
     device = "auto" if request.ray and request.device == "cuda" else request.device
     machine = Machine(weights, device, request.decoder)
-    choose_device(machine.device)
+    _check_device(machine.device, is_new=store is None)
 
     named = _named_models(request, settings, store)
     folders = {name: folder for name, folder in named.items() if folder}
-    cards = {name: load_model(folder, machine).card for name, folder in folders.items()}
+    cards = {name: _card(folder, store, machine) for name, folder in folders.items()}
     if request.models:
         for name, folder in folders.items():
             _check_weights(folder, cards[name])
@@ -81,7 +85,24 @@ def prepare(request: IndexRequest) -> IndexJob:
         card.check_inputs(name, [*features.values(), *imported])
     if zero_shot:
         cards[ZERO_SHOT] = zero_shot_card(features[BACKBONE], settings.concepts)
-    return IndexJob(path, settings, machine, list(features.values()), cards, folders)
+    return IndexJob(
+        path, settings, machine, list(features.values()), cards, folders, listing, commits
+    )
+
+
+def _card(folder: Path, store: Store | None, machine: Machine) -> Card:
+    """Opening a model takes torch, and is not needed for one that the store has used before."""
+    card = Card.load(folder)
+    is_known = store and store.model_folder(card.id).exists()
+    return card if is_known else load_model(folder, machine).card
+
+
+def _check_device(name: str, is_new: bool) -> None:
+    """Looking for a GPU takes torch, so a run that may have nothing to do puts that off."""
+    if name not in ("auto", "cpu") and (is_new or not re.fullmatch(r"cuda(:\d+)?", name)):
+        from extractors.runtime import choose_device
+
+        choose_device(name)
 
 
 def _named_models(

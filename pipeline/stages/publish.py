@@ -1,5 +1,6 @@
 """Build a generation aside, check it, and publish it with one commit."""
 
+import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from pipeline.errors import StoreError
 from pipeline.machine import Machine
 from pipeline.models.card import Card
 from pipeline.progress import Progress
+from pipeline.stages.removals import PROVISIONAL, is_interim, provisional_videos
 from pipeline.store.generation import (
     Manifest,
     Origin,
@@ -32,24 +34,19 @@ if TYPE_CHECKING:
 CHECKED_SHOTS = 256
 
 
-def publish(
+def describe(
     store: Store,
     table: ShotTable,
     origin: Origin,
     cards: Mapping[str, Card],
     default_models: Sequence[str],
-    surveyed: bool,
-    machine: Machine,
-) -> bool:
-    """False if the latest generation already holds just this.
-
-    `surveyed` says that `table` has all of the source, so `gc` may drop other shots' earlier rows.
-    """
+) -> Manifest:
+    """The manifest that publishing would write."""
 
     def held(reader: ColumnReader) -> int:
         return int(reader.has(table.keys).sum())
 
-    manifest = Manifest(
+    return Manifest(
         origin=origin,
         videos=len(table.videos),
         shots=len(table),
@@ -59,21 +56,42 @@ def publish(
         embedded={name: held(store.column(card.columns[0])) for name, card in cards.items()},
         default_models=list(default_models),
     )
+
+
+def publish(
+    store: Store,
+    table: ShotTable,
+    origin: Origin,
+    cards: Mapping[str, Card],
+    default_models: Sequence[str],
+    surveyed: bool,
+    machine: Machine,
+    interim: bool = False,
+) -> bool:
+    """False if the latest generation already holds just this.
+
+    `surveyed` says that `table` has all of the source, so `gc` may drop other shots' earlier rows.
+    `interim` says that the run goes on.
+    """
+    manifest = describe(store, table, origin, cards, default_models)
     previous = sound_generation(store)
-    if previous and previous.manifest == manifest:
+    if previous and previous.manifest == manifest and (interim or not is_interim(store)):
         return False
+    files = {video.id for video in table.videos if video.path is not None}
+    provisional = provisional_videos(previous, files) if interim else set()
 
     number = (store.latest("generation") or {"number": 0})["number"] + 1
     earlier = previous.folder if previous else None
     with store.draft() as draft:
         manifest.save(draft)
         table.save(draft)
+        if interim:
+            (draft / PROVISIONAL).write_text(json.dumps(sorted(provisional)))
         for card in {card.id: card for card in cards.values()}.values():
             _build_index(store, table.keys, card, draft, earlier, machine)
         seal_and_move(draft, store.path / "generations" / draft.name, earlier)
-        files = sum(video.path is not None for video in table.videos)
-        generation = {"id": draft.name, "number": number, "files": files}
-        store.commit({"generation": generation, "surveyed": surveyed})
+        generation = {"id": draft.name, "number": number, "files": len(files - provisional)}
+        store.commit({"generation": generation, "surveyed": surveyed, "interim": interim})
     return True
 
 

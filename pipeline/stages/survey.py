@@ -1,60 +1,58 @@
 """Read a source into a collection, and unite it with shots that were imported before it."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from pipeline.choices import ShotMode
 from pipeline.collections import v3c
-from pipeline.collections.collection import Collection, SourceVideo, read_collection
-from pipeline.collections.files import find_videos, video_ids
+from pipeline.collections.collection import Collection, SourceVideo, name_files, recall_hashes
+from pipeline.collections.files import Listing, video_ids
+from pipeline.digests import DigestCache
 from pipeline.machine import Machine
 from pipeline.progress import Progress
-from pipeline.stages.catalogue import known_shots, shot_table, shots_without_video
+from pipeline.stages.catalogue import known_shots, shot_table
 from pipeline.stages.extract import extract_batch
 from pipeline.stages.plan import plan_batches
 from pipeline.store.columns import ADOPTED_KEYS, IMPORTED_SHOTS
+from pipeline.store.generation import sound_generation
 from pipeline.store.names import Names, composed
 from pipeline.store.store import Store
 
 
-def survey(store: Store, source: str | None, mode: ShotMode, machine: Machine) -> Collection:
-    if source is None:
+def survey(
+    store: Store, listing: Listing | None, mode: ShotMode, digests: DigestCache
+) -> Collection:
+    """Reads no video: those that are new or changed are left `unhashed`."""
+    if listing is None:
         return Collection()
-    digests = store.video_digests()
-    try:
-        collection = read_collection(Path(source), mode, digests, keep_hashes=True)
-        digests.forget_unasked()
-    finally:
-        digests.save()
-    if loose := shots_without_video(store):
-        _adopt(store, collection, loose, machine)
+    generation = sound_generation(store)
+    published = {v.path: v.id for v in generation.videos if v.path} if generation else {}
+    collection = name_files(listing, published)
+    recall_hashes(collection, mode, digests)
     return collection
 
 
-def mode_for_imported(source: Path, ids: Iterable[str]) -> ShotMode:
+def mode_for_imported(listing: Listing, ids: Iterable[str]) -> ShotMode:
     """Imported features that go by the files' names describe whole files."""
-    paths = [path for path in find_videos(source) if not v3c.root_of(path)]
-    names = video_ids([path.relative_to(source) for path in paths]) if source.is_dir() else []
+    paths = [path for path in listing.paths if not v3c.root_of(path)]
+    names = video_ids([listing.relative(path) for path in paths])
     stems = (path.stem for path in paths)
     named = not {*map(composed, ids)}.isdisjoint(map(composed, (*names, *stems)))
     return "whole" if named else "auto"
 
 
-def find_shots(store: Store, videos: Sequence[SourceVideo], machine: Machine) -> dict[str, str]:
-    """Decode the videos whose shots are unknown, running no backbone. Returns the failures."""
+def _find_shots(store: Store, videos: Sequence[SourceVideo], machine: Machine) -> None:
+    """Decode the videos whose shots are unknown, running no backbone."""
     known = known_shots(store, videos)
     unknown = [video for video, shots in zip(videos, known, strict=True) if shots is None]
     batches = plan_batches(store, unknown, [], on_gpu=False)
-    failed: dict[str, str] = {}
     with Progress("Finding shots", sum(each.seconds for each in batches), "video-s") as progress:
         for batch in batches:
-            failed |= extract_batch(store, batch, machine, progress.advance).failed
-    return failed
+            extract_batch(store, batch, machine, progress.advance)
 
 
-def _adopt(
+def adopt_imported(
     store: Store, collection: Collection, loose: dict[str, np.uint64], machine: Machine
 ) -> None:
     """A video's shot takes over the key of the imported shot of its name, and so its features.
@@ -63,7 +61,7 @@ def _adopt(
     """
     wanted = {composed(name) for id_ in loose for name in (id_, id_.rpartition("_")[0])}
     named = [v for v in collection.videos if {composed(v.id), composed(v.path.stem)} & wanted]
-    find_shots(store, named, machine)
+    _find_shots(store, named, machine)
     table = shot_table(store, collection, with_imported=False)
     names = Names(table)
     taken_over = np.isin(table.keys, store.column(IMPORTED_SHOTS).entries()[0])

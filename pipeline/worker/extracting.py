@@ -1,4 +1,7 @@
-"""Decode videos and commit their features, thumbnails and newly found shots."""
+"""Decode videos and commit their features, thumbnails and newly found shots.
+
+The parent imports this too, so nothing at its top may import torch.
+"""
 
 import time
 from collections import Counter
@@ -6,13 +9,12 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from extractors.backbones.catalogue import Backbone
-from extractors.errors import DecodeError
-from extractors.video import Job, Output
+from extractors.errors import DecodeError, PassingError
 from pipeline.collections.collection import SourceVideo
 from pipeline.digests import keys_of
 from pipeline.stages.catalogue import Shots
@@ -22,27 +24,33 @@ from pipeline.store.segments import SegmentWriter
 from pipeline.store.store import Store
 from pipeline.worker.engines import Setup, engine_for
 
+if TYPE_CHECKING:
+    from extractors.video import Job, Output
+
 COMMIT_SECONDS = 30.0  # the finished work that a kill can cost
 
 
 @dataclass
 class BatchReport:
     failed: dict[str, str] = field(default_factory=dict)  # reasons, by video key
+    passing: set[str] = field(default_factory=set)  # of those, the ones to try again next time
     changed: set[str] = field(default_factory=set)  # keys of videos that wait for the next run
     decoded_by: Counter[str] = field(default_factory=Counter)
     seconds: dict[str, float] = field(default_factory=dict)
 
     def add(self, other: "BatchReport") -> None:
         self.failed |= other.failed
+        self.passing |= other.passing
         self.changed |= other.changed
         self.decoded_by += other.decoded_by
         for name, seconds in other.seconds.items():
             self.seconds[name] = self.seconds.get(name, 0.0) + seconds
 
-    def give_up(self, video: SourceVideo, reason: str) -> None:
+    def give_up(self, video: SourceVideo, reason: str, passing: bool) -> None:
         """A failure says nothing about a file that is no longer the one that was hashed."""
         if video.is_unchanged():
             self.failed[video.key] = reason
+            self.passing |= {video.key} if passing else set()
         else:
             self.changed.add(video.key)
 
@@ -86,7 +94,9 @@ def rehearse(backbones: Sequence[Backbone], setup: Setup) -> None:
         engine_for(setup).rehearse(backbone)
 
 
-def job_for(work: Work) -> Job:
+def job_for(work: Work) -> "Job":
+    from extractors.video import Job
+
     skip = {column.name: shots for column, shots in work.held.items()}
     return Job(work.video.path, work.shots.spans if work.shots else work.video.shots, skip)
 
@@ -108,9 +118,9 @@ class _Results:
         self._damage: dict[str, str] = {}
         self._writers: dict[ColumnSpec, SegmentWriter] = {}
 
-    def add(self, work: Work, outcome: Output | DecodeError) -> None:
+    def add(self, work: Work, outcome: "Output | DecodeError") -> None:
         if isinstance(outcome, DecodeError):
-            self._report.give_up(work.video, str(outcome))
+            self._report.give_up(work.video, str(outcome), isinstance(outcome, PassingError))
             return
         with closing(outcome):
             if not work.video.is_unchanged():
@@ -130,7 +140,7 @@ class _Results:
         self._tell(self._report)
         self._begin()
 
-    def _write(self, work: Work, output: Output) -> None:
+    def _write(self, work: Work, output: "Output") -> None:
         if not self._writers:
             writing = self._store.writing([SPANS, *self._columns], self._damage)
             self._writers = self._uncommitted.enter_context(writing)

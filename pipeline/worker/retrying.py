@@ -15,13 +15,13 @@ STRIKES = 2
 
 def until_done(
     paths: Sequence[Path], attempt: Callable[[Sequence[Path], bool], None]
-) -> dict[Path, str]:
-    """Returns why each video was given up. Losses that no video explains are raised.
+) -> dict[Path, WorkerLost]:
+    """Returns the last loss of each video that was given up. Unexplained losses are raised.
 
     `attempt(paths, on_trial)` must skip what an earlier attempt finished. `on_trial` says that
     the one path is under suspicion, so any other cause should be ruled out before it is read.
     """
-    given_up: dict[Path, str] = {}
+    given_up: dict[Path, WorkerLost] = {}
     strikes: Counter[Path | None] = Counter()  # None counts the losses that no video explains
     suspects: list[Path] = []
     rest = list(paths)
@@ -35,7 +35,7 @@ def until_done(
                 if strikes[cause] == STRIKES:
                     if cause is None:
                         raise
-                    given_up[cause] = f"cannot be decoded: the decoder {lost.fate}"
+                    given_up[cause] = lost
             log.warning("%s Starting it again.", lost)
             known = dict.fromkeys([*suspects, *lost.suspects])
             suspects = [path for path in known if path not in given_up]

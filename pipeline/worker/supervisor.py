@@ -1,6 +1,7 @@
 """Call a function in the worker: a child process that may hang or crash without taking us along.
 
-A process has one worker. It starts at the first call, and waits for the next until we end.
+A worker starts at the first call, and waits for the next until we end. Threads that need workers
+of their own each take a seat.
 """
 
 import atexit
@@ -12,8 +13,9 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +30,7 @@ Result = TypeVar("Result")
 # that for itself while it hangs in a C call.
 GUARD = ["/bin/sh", "-c", "read _; kill -s KILL 0"]
 EXIT_SECONDS = 5
+KILLED = "was killed (perhaps for lack of memory)"
 
 
 class WorkerLost(ShotseekError):
@@ -40,6 +43,10 @@ class WorkerLost(ShotseekError):
 
     def __str__(self) -> str:
         return f"The process that runs the decoders and networks {self.fate}."
+
+
+class Stopped(ShotseekError):
+    """Another thread has called the work off."""
 
 
 class InWorker(Exception):
@@ -75,6 +82,8 @@ class Worker:
         threading.Thread(target=self._send, args=[request], daemon=True).start()
         watch = self._watch
         while not (hang := watch.look()):
+            if (called_off := _called_off.get()) and called_off.is_set():
+                raise Stopped("The run was stopped.")
             if not self._connection.poll(LOOK_SECONDS):
                 continue
             try:
@@ -103,7 +112,7 @@ class Worker:
             self._child.wait(EXIT_SECONDS)
         code = self._child.returncode or 0
         if code == -signal.SIGKILL:
-            return "was killed (perhaps for lack of memory)"
+            return KILLED
         if code < 0:
             return f"crashed ({signal.strsignal(-code)})"
         self._output.seek(0)
@@ -125,8 +134,38 @@ class Worker:
             file.close()
 
 
-_worker: Worker | None = None
-_turn = threading.RLock()
+class _Seat:
+    """Room for one worker, which takes one call at a time."""
+
+    def __init__(self) -> None:
+        self.worker: Worker | None = None
+        self.turn = threading.RLock()
+
+    def stop(self) -> None:
+        worker, self.worker = self.worker, None
+        if worker:
+            worker.kill()
+
+
+FIRST = 0
+_seats: dict[int | str, _Seat] = {}
+_seat_name: ContextVar[int | str] = ContextVar("seat", default=FIRST)
+_called_off: ContextVar[threading.Event | None] = ContextVar("called off", default=None)
+
+
+def _seat() -> _Seat:
+    return _seats.setdefault(_seat_name.get(), _Seat())
+
+
+@contextmanager
+def seated(name: int | str, called_off: threading.Event) -> Iterator[None]:
+    """This thread's calls go to the worker of that name, and raise `Stopped` once called off."""
+    name_token, event_token = _seat_name.set(name), _called_off.set(called_off)
+    try:
+        yield
+    finally:
+        _seat_name.reset(name_token)
+        _called_off.reset(event_token)
 
 
 def call(
@@ -136,40 +175,44 @@ def call(
 
     With `hear`, the function gets a last argument, `tell`, and what it tells is heard here.
     """
-    global _worker
     request = pickle.dumps((os.getcwd(), function, arguments, hear is not None))
-    with _turn:
-        if _worker is None or not _worker.usable:
-            stop()
-            _worker = Worker()
+    seat = _seat()
+    with seat.turn:
+        if seat.worker is None or not seat.worker.usable:
+            seat.stop()
+            seat.worker = Worker()
         try:
-            return _worker.call(request, hear)
+            return seat.worker.call(request, hear)
         except BaseException:  # also the function's own error: CUDA may not recover from one
-            stop()
+            seat.stop()
             raise
 
 
 def call_if_running(function: Callable[[], None]) -> None:
     """For tidying up, which a worker that is gone does not need."""
-    with _turn, suppress(WorkerLost):
-        if _worker and _worker.usable:
+    seat = _seat()
+    with seat.turn, suppress(WorkerLost):
+        if seat.worker and seat.worker.usable:
             call(function)
+
+
+def dismiss() -> None:
+    """End this thread's worker."""
+    _seat().stop()
 
 
 @atexit.register
 def stop() -> None:
-    global _worker
-    worker, _worker = _worker, None
-    if worker:
-        worker.kill()
+    for seat in list(_seats.values()):
+        seat.stop()
 
 
 def _disown() -> None:
-    """A fork must neither talk to its parent's worker nor keep it alive."""
-    global _worker, _turn
-    if _worker:
-        _worker.close()
-    _worker, _turn = None, threading.RLock()
+    """A fork must neither talk to its parent's workers nor keep them alive."""
+    for seat in _seats.values():
+        if seat.worker:
+            seat.worker.close()
+    _seats.clear()
 
 
 os.register_at_fork(after_in_child=_disown)

@@ -113,7 +113,7 @@ def test_a_damaged_generation_leaves_the_guard_on(archive):
 def test_a_worker_with_a_copy_of_the_source_stops_the_run(archive):
     archive.put(e=4)
     with pytest.raises(shotseek.InputError, match="the same source, not a copy"):
-        archive.index(extract=lambda _, batch, __: BatchReport(changed={batch.work[0].video.key}))
+        archive.index(extract=lambda _, batch, *__: BatchReport(changed={batch.work[0].video.key}))
 
 
 def test_a_run_in_which_every_file_changes_publishes_nothing(new_archive):

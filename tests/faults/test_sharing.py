@@ -5,7 +5,7 @@ import pytest
 import shotseek
 from pipeline import housekeeping
 from pipeline.errors import StoreBusy
-from pipeline.index_run import IndexRun
+from pipeline.index_run import IndexRun, check
 from pipeline.settings import IndexRequest
 from pipeline.stages import plan
 from pipeline.store import compaction
@@ -32,7 +32,7 @@ def test_during_a_run_searches_go_on_and_gc_and_other_runs_stand_back(archive, c
     def meanwhile(batch):
         assert "nothing was removed" in cli("gc", "--store", archive.store).out
         with pytest.raises(StoreBusy):
-            IndexRun(IndexRequest(str(archive.store)), wait=False)
+            IndexRun(check(IndexRequest(str(archive.store))), wait=False)
         archive.check_equals(before)
 
     assert archive.index(on_batch=meanwhile).decoded == {"cpu": 1}

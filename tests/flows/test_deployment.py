@@ -208,7 +208,7 @@ def test_deploying_beside_a_module_that_would_hide_ours_is_refused(weights, tmp_
 
 def test_telemetry_is_off_and_ray_is_not_imported_without_being_asked():
     code = """
-import sys, flows.running
+import sys, flows.deploying
 from prefect._internal.analytics.enabled import is_telemetry_enabled
 from prefect.settings import get_current_settings
 print(is_telemetry_enabled(), get_current_settings().server.analytics_enabled, "ray" in sys.modules)

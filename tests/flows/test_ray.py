@@ -18,7 +18,6 @@ import pytest
 
 import shotseek
 from extractors.backbones.catalogue import BACKBONES
-from flows import extract
 from pipeline.store.generation import latest_generation
 from pipeline.store.store import Store
 from tests.support.cluster import LOOPBACK_ONLY, head_options, ray_node
@@ -240,10 +239,12 @@ def test_a_node_that_lacks_something_says_what(weights, tmp_path, change, said):
 def test_a_node_that_does_not_see_the_source_ends_the_run(job, cli, folder, monkeypatch):
     def unmounted_first(*arguments):
         job.source.rename(job.source.with_name("elsewhere"))
-        on_ray(*arguments)
+        return at_work(*arguments)
 
-    on_ray = extract._extract_on_ray
-    monkeypatch.setattr(extract, "_extract_on_ray", unmounted_first)
+    from flows.ray_cluster import RayCrew
+
+    at_work = RayCrew.at_work
+    monkeypatch.setattr(RayCrew, "at_work", unmounted_first)
     result = cli(*job.command, "--ray", "local", "--device", "cpu")
     assert result.code == 1
     assert f"{socket.gethostname()} " in last_line(result)

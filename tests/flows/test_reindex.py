@@ -56,7 +56,7 @@ def test_deploying_again_replaces_the_schedule(server, weights, tmp_path, monkey
         ask(server, "POST", f"deployments/{found['id']}/pause_deployment")  # as stopping does
         return [(each["schedule"]["cron"], each["active"]) for each in found["schedules"]]
 
-    monkeypatch.setattr("flows.running.serve", register_only)
+    monkeypatch.setattr("flows.deploying.serve", register_only)
     write_video(tmp_path / "in/a.mp4", 5)
     assert deploy("0 3 29 2 *") == [("0 3 29 2 *", True)]
     assert deploy("0 4 29 2 *") == [("0 4 29 2 *", True)]

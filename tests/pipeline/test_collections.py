@@ -1,12 +1,11 @@
 import os
-from pathlib import Path
 
 import pytest
 
 from extractors import limits
 from pipeline.collections import v3c
 from pipeline.collections.collection import read_collection
-from pipeline.collections.files import find_videos, video_ids
+from pipeline.collections.files import list_source, video_ids
 from pipeline.digests import DigestCache
 from pipeline.errors import InputError
 from tests.support.videos import write_msb, write_video
@@ -106,7 +105,7 @@ def test_an_id_keeps_its_extension_only_against_a_collision():
         os.fsdecode(b"\xe9.mp4"),
     ]
     expected = ["a", "b.mp4", "b.avi", "sub/a", "c.v1", "b.mp4.mkv", "\\xe9"]
-    assert video_ids([Path(name) for name in names]) == expected
+    assert video_ids(names) == expected
 
 
 def test_litter_is_passed_over_and_links_are_followed_once(tmp_path):
@@ -115,7 +114,7 @@ def test_litter_is_passed_over_and_links_are_followed_once(tmp_path):
     touch(tmp_path, "elsewhere/d.mkv")
     (source / "linked").symlink_to(tmp_path / "elsewhere")
     (source / "loop").symlink_to(source)
-    assert find_videos(source) == [source / "a.MP4", source / "linked/d.mkv"]
+    assert list_source(source).paths == [source / "a.MP4", source / "linked/d.mkv"]
 
 
 def test_what_is_not_a_file_fails_alone(tmp_path):
@@ -140,7 +139,7 @@ def test_bins_snapshots_and_partial_downloads_are_passed_over(tmp_path):
     folders += [".snapshots", ".Trash-1000", "__MACOSX", "b.mp4.download"]
     touch(tmp_path, "a.mp4", *(f"{folder}/b.mp4" for folder in folders))
     touch(tmp_path, ".DS_Store", "Thumbs.db", "c.mp4.part", "c.mp4.crdownload", "c.mkv.!qB")
-    assert find_videos(tmp_path) == [tmp_path / "a.mp4"]
+    assert list_source(tmp_path).paths == [tmp_path / "a.mp4"]
 
 
 def test_other_files_that_share_a_video_extension_are_passed_over(tmp_path):
@@ -154,7 +153,7 @@ def test_other_files_that_share_a_video_extension_are_passed_over(tmp_path):
     ]
     os.mkfifo(kept[2])
     kept[3].write_bytes(bytes(5000))
-    assert find_videos(tmp_path) == kept
+    assert list_source(tmp_path).paths == kept
 
 
 def test_odd_names_and_links_cost_no_video(tmp_path):

@@ -1,17 +1,20 @@
 """Index runs with no scheduler, and all that a user can see of a store."""
 
 import shutil
-from contextlib import closing
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
 import shotseek
-from pipeline.index_run import IndexRun
+from pipeline.index_run import IndexRun, check
 from pipeline.settings import IndexRequest
+from pipeline.stages.crew import Shift, work_through
 from pipeline.stages.extract import extract_here
 from pipeline.store.columns import THUMBNAILS
-from pipeline.store.store import Store
+from pipeline.worker.supervisor import FIRST
 
 RELEASED = Path(__file__).parents[1] / "released"
 
@@ -22,14 +25,19 @@ def unpack_release(name, folder):
 
 
 def run_index(source, store, extract=extract_here, on_batch=lambda batch: None, **options):
+    def extract_and_tell(store, batch, machine, advance):
+        report = extract(store, batch, machine, advance)
+        on_batch(batch)
+        return report
+
+    @contextmanager
+    def at_work(backlog):
+        arguments = (backlog, extract_and_tell, run.job.store, run.job.machine)
+        yield Shift("cpu", [partial(work_through, *arguments, seat=FIRST, on_gpu=False)])
+
     request = IndexRequest(str(store), source and str(source), **options)
-    with closing(IndexRun(request)) as run:
-        for batch in run.batches:
-            run.record(extract(Store(store), batch, run.job.machine))
-            on_batch(batch)
-        for model in run.job.cards:
-            run.embed(model)
-        return run.publish()
+    with IndexRun(check(request)) as run:
+        return run.complete(SimpleNamespace(at_work=at_work))
 
 
 def found(opened):

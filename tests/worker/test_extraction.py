@@ -162,6 +162,6 @@ def test_a_network_that_crashes_fails_no_video(planned):
 
 def test_batches_shrink_towards_the_end_so_that_workers_finish_together():
     work = [plan.Work(None, None, 480.0)] * 7500  # V3C1
-    sizes = [len(part) for part in plan._split(work, plan.GPU_BATCH_SECONDS)]
+    sizes = [len(part) for part in plan.split(work, plan.GPU_BATCH_SECONDS)]
     assert (sum(sizes), sizes[0], sizes[-9:-1]) == (7500, 60, [4] * 8)
     assert sizes == sorted(sizes, reverse=True)

@@ -143,7 +143,8 @@ def test_videos_held_together_are_retried_alone_and_only_the_culprit_is_lost():
         if len(attempts) == 2:
             raise WorkerLost("was killed", list(some))
 
-    assert until_done(paths, attempt) == {bad: "cannot be decoded: the decoder crashed"}
+    given_up = until_done(paths, attempt)
+    assert {path: lost.fate for path, lost in given_up.items()} == {bad: "crashed"}
     assert attempts == [(paths, False), *(([p], True) for p in (a, a, bad, bad, c)), ([d], False)]
 
 
