@@ -198,13 +198,20 @@ def _finding(parser: ArgumentParser) -> None:
 
 def _exporting(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--out", metavar="PATH", required=True, help="a file, or a folder for clips"
+        "--out",
+        metavar="PATH",
+        required=True,
+        help="a file, a folder for clips, or - for standard output",
     )
     parser.add_argument(
         "--format", type=str.lower, choices=get_args(ExportFormat), help="default: told from --out"
     )
     _many(parser, "--shot", "ID", "export this shot, in place of a search; may be repeated")
-    parser.add_argument("--picks", metavar="FILE", help="or these: JSON, CSV, a run, an id a line")
+    parser.add_argument(
+        "--picks",
+        metavar="FILE",
+        help="or these: JSON, CSV, a run, an id a line; - is standard input",
+    )
     parser.add_argument("--topic", default="1", help="a TREC run's first column (default: 1)")
     parser.add_argument("--tag", default="shotseek", help="a TREC run's last column")
     parser.add_argument("--overwrite", action="store_true", help="replace files of the same name")

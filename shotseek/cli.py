@@ -7,7 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -98,7 +98,8 @@ def _export(
     **options: Any,
 ) -> None:
     how = {name: options.pop(name) for name in ("out", "format", "topic", "tag", "overwrite")}
-    format_for(Path(how["out"]), how["format"])  # before a slow search
+    is_piped = how["out"] == "-"
+    format_for(None if is_piped else Path(how["out"]), how["format"])  # before a slow search
     opened = shotseek.open(store, weights=weights, device=device, one_off=True)
     chosen: Iterable[shotseek.Hit | str]
     given = {k: v for k, v in options.items() if not (v is None or v is False or v == [])}
@@ -110,7 +111,9 @@ def _export(
         )
     else:
         chosen = [*shots, *(() if picks is None else opened.picks(picks))]
-    show(opened.export(chosen, **how), printing.export_lines)
+    exported = opened.export(chosen, **how)
+    with redirect_stdout(sys.stderr if is_piped else sys.stdout):
+        show(exported, printing.export_lines)
 
 
 def _run(show: Show, store: str, weights: str, device: str, **options: Any) -> None:

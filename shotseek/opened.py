@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from threading import RLock
+from threading import Event, RLock
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
 
 from pipeline.choices import Mode, check_choice
 from pipeline.errors import InputError, as_shotseek_errors
 from pipeline.exporting.formats import ExportFormat, format_for
+from pipeline.exporting.stopping import stopped_by
 from pipeline.machine import Machine, weights_folder
 from pipeline.paths import PathLike, absolute, listed
 from pipeline.reports import Status
@@ -27,8 +28,8 @@ from pipeline.search.trec import (
     Answer,
     RunFormat,
     read_topics,
-    run_field,
     run_lines,
+    run_shot,
     with_manual_queries,
 )
 
@@ -217,19 +218,40 @@ class OpenStore:
         return self._searcher.search(query, k, system, listed(folders), refined)
 
     @as_shotseek_errors()
-    def shot(self, id: str) -> Hit:
-        """With a score of 0."""
-        return self._shots.hit(self._shots.row(id))
+    def shot(self, id: Hit | str) -> Hit:
+        """The shot with this id, with a score of 0, or what a hit or its `reference` means now.
+
+        A hit may be of any generation or store, and its times may be changed. It is found by its
+        `key` and times, and keeps its scores. `NotFoundError` says that its footage is gone.
+        The calls below that take a shot take all three forms too.
+        """
+        from pipeline.exporting.resolving import resolve
+
+        return resolve(self._sources, id)
 
     @as_shotseek_errors()
-    def neighbours(self, id: str, count: int = 5) -> list[Hit]:
+    def neighbours(self, id: Hit | str, count: int = 5) -> list[Hit]:
         """The shot with up to `count` of its video on either side, in time order."""
-        return self._shots.neighbours(id, count)
+        return self._shots.neighbours(self.shot(id).shot, count)
 
     @as_shotseek_errors()
-    def thumbnail(self, id: str) -> bytes:
-        """A JPEG from the store. `NotFoundError` also for an imported shot that has none."""
-        return self._shots.thumbnail(id)
+    def file(self, id: Hit | str) -> Path:
+        """The shot's video. `NotFoundError` if that is offline, or has changed since indexing."""
+        return self._sources.file(self.shot(id))
+
+    @as_shotseek_errors()
+    def thumbnail(
+        self, id: Hit | str, at: float | None = None, *, stop: Event | None = None
+    ) -> bytes:
+        """A JPEG. `NotFoundError` also for an imported shot that has none.
+
+        It shows the second `at` of the video, or else a hit's `part` or changed times. Those are
+        read from the source and cached. With none of them, or with the source offline, it is the
+        shot's own, from the store. `stop` is as for `export`.
+        """
+        from pipeline.exporting.thumbnails import thumbnail
+
+        return thumbnail(self._sources, self.shot(id), at, stopped_by(stop))
 
     @as_shotseek_errors()
     def videos(self, prefix: str = "", limit: int = 20) -> list[VideoInfo]:
@@ -255,18 +277,22 @@ class OpenStore:
         return suggest_concepts(self._searcher, text, limit, listed(models))
 
     @as_shotseek_errors()
-    def preview(self, id: str) -> Path:
+    def preview(self, id: Hit | str, *, stop: Event | None = None) -> Path:
         """A small H.264 MP4 of the shot, from a cache. `NotFoundError` if its video is gone."""
         from pipeline.exporting.previews import preview
 
-        return preview(self._sources, id)
+        return preview(self._sources, self.shot(id), stopped_by(stop))
 
     @as_shotseek_errors()
     def picks(self, file: PathLike) -> list[Hit]:
-        """The shots in saved JSON, an exported table or run, or a file with an id a line."""
+        """The shots in saved JSON, an exported table or run, or a file with an id a line.
+
+        The name "-" stands for standard input. Changed times are kept, and so are further columns,
+        which a hit that has any holds in `columns`.
+        """
         from pipeline.exporting.picks import read_picks
 
-        return [self.shot(id) for id in read_picks(absolute(file), self._shots)]
+        return read_picks(None if file == "-" else absolute(file), self._sources)
 
     @as_shotseek_errors()
     def export(
@@ -278,15 +304,19 @@ class OpenStore:
         topic: str = "1",
         tag: str = "shotseek",
         overwrite: bool = False,
+        stop: Event | None = None,
     ) -> Export:
         """Write hits or shots' ids to a file, or as clips to a folder. The name tells the format.
 
-        `topic` and `tag` are a TREC run's first and last columns.
+        `topic` and `tag` are a TREC run's first and last columns. The name "-" stands for standard
+        output. If another thread sets `stop`, cutting ends with an error and leaves no file.
         """
         from pipeline.exporting.export import export
 
-        picks, path = [shots] if isinstance(shots, Hit | str) else shots, absolute(out)
-        return export(self._sources, picks, path, format_for(path, format), topic, tag, overwrite)
+        picks = [shots] if isinstance(shots, Hit | str) else shots
+        path = None if out == "-" else absolute(out)
+        format = format_for(path, format)
+        return export(self._sources, picks, path, format, topic, tag, overwrite, stopped_by(stop))
 
     @as_shotseek_errors()
     def run(
@@ -330,7 +360,7 @@ class OpenStore:
                     exact=exact,
                 )
                 # Ties go as evaluators put them, so that XML, which has no scores, fares the same.
-                hits = sorted(results, key=lambda h: (h.score, run_field(h.shot)), reverse=True)
+                hits = sorted(results, key=lambda h: (h.score, run_shot(h.shot)), reverse=True)
                 answers.append(Answer(topic, hits, time.perf_counter() - started))
                 for note in results.notes:
                     log.info("Topic %s: %s", topic, note)
@@ -358,7 +388,8 @@ class OpenStore:
         """A shot's stored features: a float16 row for each sampled frame or clip."""
         from pipeline.features import stored_features
 
-        return stored_features(self._generation.store, self._generation.shots, backbone, shot)
+        id_ = self.shot(shot).shot
+        return stored_features(self._generation.store, self._generation.shots, backbone, id_)
 
 
 @as_shotseek_errors()

@@ -3,21 +3,23 @@
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from extractors.frames import Span
 from pipeline.errors import InputError
 from pipeline.exporting import tables
 from pipeline.exporting.formats import ExportFormat
+from pipeline.exporting.resolving import resolve
 from pipeline.exporting.sources import Sources
+from pipeline.exporting.stopping import Check
 from pipeline.progress import Progress
 from pipeline.search.results import Export, Hit
-from pipeline.search.shots import Shots
 
 MOST_NAME_BYTES = 200
 
@@ -25,39 +27,45 @@ MOST_NAME_BYTES = 200
 def export(
     sources: Sources,
     picks: Iterable[Hit | str],
-    out: Path,
+    out: Path | None,
     format: ExportFormat,
     topic: str,
     tag: str,
     overwrite: bool,
+    check: Check,
 ) -> Export:
-    if not (hits := [_looked_up(sources.shots, pick) for pick in picks]):
+    """With no `out`, to standard output."""
+    if not (hits := [resolve(sources, pick) for pick in picks]):
         raise InputError("There are no shots to export.")
     if format not in ("json", "trec"):  # one has a place for the later shot, and one no use for it
         hits = [each for hit in hits for each in (hit, hit.then) if each]
     if format == "trec":  # which lists a shot once
         hits = list({hit.shot: hit for hit in hits}.values())
+    content = partial(_content, sources, hits, format, topic, tag, check)
+    if out is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content(Path("shots")))
+        sys.stdout.buffer.flush()
+        return Export(format, len(hits), ["-"])
     files = _clip_names(out, hits) if format == "clips" else [out]
     # A link is written through, not replaced: /dev/stdout is one, and may lead to a plain file.
     is_link = format != "clips" and out.is_symlink() and (out.is_file() or not out.exists())
     with _drafts([Path(os.path.realpath(out))] if is_link else files, overwrite) as drafts:
         if format == "clips":
-            _write_clips(sources, hits, drafts)
+            _write_clips(sources, hits, drafts, check)
         else:
-            drafts[0].write_bytes(_content(sources, hits, out, format, topic, tag))
+            drafts[0].write_bytes(content(out))
     return Export(format, len(hits), [str(file) for file in files])
 
 
-def _looked_up(shots: Shots, pick: Hit | str) -> Hit:
-    """A hit may be another generation's, so only its id and its scores count."""
-    if isinstance(pick, str):
-        return shots.hit(shots.row(pick))
-    hit = shots.hit(shots.row(pick.shot), pick.score, pick.concepts)
-    return replace(hit, then=_looked_up(shots, pick.then)) if pick.then else hit
-
-
 def _content(
-    sources: Sources, hits: Sequence[Hit], out: Path, format: ExportFormat, topic: str, tag: str
+    sources: Sources,
+    hits: Sequence[Hit],
+    format: ExportFormat,
+    topic: str,
+    tag: str,
+    check: Check,
+    out: Path,
 ) -> bytes:
     if format == "otio":
         from pipeline.exporting.timeline import timeline_bytes
@@ -66,7 +74,7 @@ def _content(
     if format == "sheet":
         from pipeline.exporting.sheet import sheet_bytes
 
-        return sheet_bytes(sources.shots, hits, as_png=out.suffix.lower() == ".png")
+        return sheet_bytes(sources, hits, out.suffix.lower() == ".png", check)
     if format == "trec":
         return tables.trec_bytes(hits, topic, tag)
     return tables.csv_bytes(hits) if format == "csv" else tables.json_bytes(hits)
@@ -82,17 +90,19 @@ def _clip_names(folder: Path, hits: Sequence[Hit]) -> list[Path]:
     ]
 
 
-def _write_clips(sources: Sources, hits: Sequence[Hit], files: Sequence[Path]) -> None:
+def _write_clips(
+    sources: Sources, hits: Sequence[Hit], files: Sequence[Path], check: Check
+) -> None:
     from pipeline.exporting.cutting import FULL, cut
     from pipeline.exporting.footage import open_footage
 
     wanted: dict[Path, list[tuple[Span, Path]]] = defaultdict(list)
     for hit, file in zip(hits, files, strict=True):
-        video, span = sources.locate(hit.shot)
+        video, span = sources.locate(hit)
         wanted[video].append((span, file))
     with Progress("Cutting", len(hits), "clips") as progress:
         for video, clips in wanted.items():
-            with open_footage(video) as footage:
+            with open_footage(video, check) as footage:
                 for span, file in sorted(clips):
                     cut(footage, span, file, FULL)
                     progress.advance()

@@ -15,6 +15,7 @@ from extractors.errors import DecodeError
 from extractors.frames import Frame, Span
 from pipeline.errors import InputError
 from pipeline.exporting.planes import PlaneReader, PlaneRenderer, is_bt601
+from pipeline.exporting.stopping import Check, go_on
 from pipeline.exporting.timecodes import frame_number
 from pipeline.exporting.tracks import Track, heard, needs_choosing, sound_tracks
 from pipeline.progress import log
@@ -28,19 +29,21 @@ MOST_RATE = 240  # a higher one is only the tick of the file's clock
 class _Player:
     """Tells the frame on screen at rising times."""
 
-    def __init__(self, frames: Generator[Frame, None, None]) -> None:
-        self.close, self._frames = frames.close, frames
+    def __init__(self, frames: Generator[Frame, None, None], check: Check) -> None:
+        self.close, self._frames, self._check = frames.close, frames, check
         self.shown, self._next = next(frames), next(frames, None)
 
     def at(self, time: float) -> Frame:
+        self._check()
         while self._next is not None and self._next.time <= time:
+            self._check()
             self.shown, self._next = self._next, next(self._frames, None)
         return self.shown
 
 
 class Footage:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, check: Check = go_on) -> None:
+        self.path, self._check = path, check
         self._player: _Player | None = None
         with containers.open_video(path) as (container, stream):
             rates = (stream.guessed_rate, stream.average_rate, Fraction(DEFAULT_RATE))
@@ -106,12 +109,13 @@ class Footage:
         count = self.frame_count(span)
         step = (span.end - span.start) / count
         if seek and span.start > LEAD_SECONDS:
-            with closing(_Player(self._from(span.start))) as player:
+            with closing(_Player(self._from(span.start), self._check)) as player:
                 yield from (player.at(span.start + (n + 0.5) * step) for n in range(count))
             return
         if not self._player or self._player.shown.time > span.start:
             self.close()
-            self._player = _Player(frame for frame in PlaneReader(self.path, self._renderer))
+            frames = (frame for frame in PlaneReader(self.path, self._renderer))
+            self._player = _Player(frames, self._check)
         yield from (self._player.at(span.start + (n + 0.5) * step) for n in range(count))
 
     def _from(self, start: float) -> Generator[Frame, None, None]:
@@ -133,9 +137,9 @@ class Footage:
 
 
 @contextmanager
-def open_footage(path: Path) -> Iterator[Footage]:
+def open_footage(path: Path, check: Check = go_on) -> Iterator[Footage]:
     try:
-        with closing(Footage(path)) as footage:
+        with closing(Footage(path, check)) as footage:
             yield footage
     except DecodeError as error:
         raise InputError(f"{path} {error}.") from error

@@ -21,7 +21,12 @@ SUFFIXES: dict[str, ExportFormat] = {
 }
 
 
-def format_for(out: Path, given: ExportFormat | None) -> ExportFormat:
+def format_for(out: Path | None, given: ExportFormat | None) -> ExportFormat:
+    """With no `out`, for standard output."""
+    if out is None:
+        if given == "clips":
+            raise InputError("Clips go into a folder, one file each: name that, not '-'.")
+        out, given = Path(), given or "csv"
     if not (format := given or SUFFIXES.get(out.suffix.lower())):
         raise InputError(
             f"The name {out.name!r} tells no format: give --format, name a folder for clips, "

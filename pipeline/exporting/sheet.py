@@ -1,4 +1,4 @@
-"""A contact sheet, from the store's thumbnails."""
+"""A contact sheet, of the hits' thumbnails."""
 
 import io
 from collections.abc import Sequence
@@ -9,8 +9,10 @@ import matplotlib
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from pipeline.errors import InputError, NotFoundError
+from pipeline.exporting.sources import Sources
+from pipeline.exporting.stopping import Check
+from pipeline.exporting.thumbnails import thumbnail
 from pipeline.search.results import Hit
-from pipeline.search.shots import Shots
 
 MOST_SHOTS = 1000
 COLUMNS = 5
@@ -18,7 +20,7 @@ WIDTH, HEIGHT, GAP, LINE = 256, 160, 12, 17
 FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # Pillow's own is only Latin
 
 
-def sheet_bytes(shots: Shots, hits: Sequence[Hit], as_png: bool) -> bytes:
+def sheet_bytes(sources: Sources, hits: Sequence[Hit], as_png: bool, check: Check) -> bytes:
     if len(hits) > MOST_SHOTS:
         raise InputError(f"A contact sheet holds {MOST_SHOTS:,} shots at most, not {len(hits):,}.")
     across, down = WIDTH + GAP, HEIGHT + 2 * LINE + GAP + 4
@@ -27,7 +29,7 @@ def sheet_bytes(shots: Shots, hits: Sequence[Hit], as_png: bool) -> bytes:
     draw, font = ImageDraw.Draw(sheet), ImageFont.truetype(FONT, 13)
     for number, hit in enumerate(hits):
         x, y = GAP + number % COLUMNS * across, GAP + number // COLUMNS * down
-        sheet.paste(_picture(shots, hit), (x, y))
+        sheet.paste(_picture(sources, hit, check), (x, y))
         lines = (_fitted(f"{number + 1}. ", hit.shot, font), hit.span)
         for line, (text, colour) in enumerate(zip(lines, ("black", "dimgray"), strict=True)):
             draw.text((x, y + HEIGHT + 4 + line * LINE), text, colour, font)
@@ -35,9 +37,10 @@ def sheet_bytes(shots: Shots, hits: Sequence[Hit], as_png: bool) -> bytes:
     return content.getvalue()
 
 
-def _picture(shots: Shots, hit: Hit) -> Image.Image:
-    with suppress(NotFoundError), Image.open(io.BytesIO(shots.thumbnail(hit.shot))) as thumbnail:
-        return ImageOps.pad(thumbnail, (WIDTH, HEIGHT), color="black")
+def _picture(sources: Sources, hit: Hit, check: Check) -> Image.Image:
+    with suppress(NotFoundError):
+        picture = Image.open(io.BytesIO(thumbnail(sources, hit, None, check)))
+        return ImageOps.pad(picture, (WIDTH, HEIGHT), color="black")
     return Image.new("RGB", (WIDTH, HEIGHT), "lightgray")
 
 

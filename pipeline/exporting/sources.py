@@ -1,39 +1,53 @@
 """The file that a shot came from, if it is still the one that was indexed."""
 
-from functools import cached_property
+import os
 from pathlib import Path
 
-import numpy as np
-
 from extractors.frames import Span
-from pipeline.collections.collection import SourceVideo
-from pipeline.digests import DigestCache, file_stamp
 from pipeline.errors import NotFoundError
+from pipeline.search.references import ROUNDING
+from pipeline.search.results import Hit
 from pipeline.search.shots import Shots
-from pipeline.store.columns import ADOPTED_KEYS
 
 
 class Sources:
+    """Its hits are of this generation, as `resolve` gives them."""
+
     def __init__(self, shots: Shots) -> None:
         self.shots = shots
+        self._lengths: dict[Path, float] = {}
 
-    @cached_property
-    def _digests(self) -> DigestCache:
-        """It has the indexer's hashes, so a file is read only if it was touched since."""
-        return self.shots.generation.store.video_digests()
-
-    def locate(self, shot: str) -> tuple[Path, Span]:
-        table, row = self.shots.table, self.shots.row(shot)
-        if not (name := self.shots.hit(row).path):
-            raise NotFoundError(f"{shot} was imported without its video.")
-        path, span = Path(name), Span(float(table.starts[row]), float(table.ends[row]))
-        if not path.is_file():
+    def file(self, hit: Hit) -> Path:
+        if not hit.path:
+            raise NotFoundError(f"{hit.shot} was imported without its video.")
+        if not (os.path.isfile(hit.path) and os.access(hit.path, os.R_OK)):
             raise NotFoundError(
-                f"The video of {shot} is not at {path}: connect its drive, or index its new place."
+                f"The video is offline: {hit.path} cannot be read; "
+                "connect its drive, or index its new place."
             )
-        stamp = file_stamp(path)
-        video = SourceVideo("", path, stamp, self._digests.sha256(path, stamp), [span])
-        key = video.content_keys([span])
-        if table.keys[row] not in np.append(key, self.shots.column(ADOPTED_KEYS).read(key).values):
+        if not self.shots.keys.is_content_of(self.shots.row(hit.shot), path := Path(hit.path)):
             raise NotFoundError(f"{path} has changed since it was indexed: run `shotseek index`.")
-        return path, span
+        return path
+
+    def locate(self, hit: Hit) -> tuple[Path, Span]:
+        """A time that is the shot's own gets back the digits that rounding took."""
+        path, table, row = self.file(hit), self.shots.table, self.shots.row(hit.shot)
+        start, end = (
+            exact if given is None or abs(given - exact) <= ROUNDING else given
+            for given, exact in ((hit.start, table.starts[row]), (hit.end, table.ends[row]))
+        )
+        return path, Span(float(start), float(end))
+
+    def content_name(self, hit: Hit) -> str:
+        """For caches. Where the video's key is not known, the shot's own stands in."""
+        return hit.key or str(self.shots.table.keys[self.shots.row(hit.shot)])
+
+    def seconds(self, hit: Hit) -> float:
+        """The length of its video, whose last shot may be followed by black."""
+        from extractors.decoders.containers import stated_seconds
+        from pipeline.exporting.footage import open_footage
+
+        if (path := self.file(hit)) not in self._lengths:
+            with open_footage(path) as footage:
+                self._lengths[path] = footage.seconds or stated_seconds(path)
+        return max(self._lengths[path], self.shots.last_end(hit.shot))

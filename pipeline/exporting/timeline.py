@@ -1,5 +1,6 @@
 """Shots end to end on an OpenTimelineIO timeline, which refers to the original files."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from opentimelineio.opentime import RationalTime, TimeRange
 from extractors.frames import Span
 from pipeline.exporting.footage import Footage, open_footage
 from pipeline.exporting.sources import Sources
+from pipeline.exporting.tables import further_columns
 from pipeline.search.results import Hit
 
 
@@ -17,7 +19,7 @@ def timeline_bytes(sources: Sources, hits: Sequence[Hit], name: str) -> bytes:
     sound = otio.schema.Track("A1", kind=otio.schema.TrackKind.Audio)
     opened: dict[Path, Footage] = {}
     for hit in hits:
-        path, span = sources.locate(hit.shot)
+        path, span = sources.locate(hit)
         if path not in opened:
             with open_footage(path) as opened[path]:
                 pass  # only its header is wanted
@@ -40,11 +42,16 @@ def _clip(hit: Hit, footage: Footage, span: Span, seconds: float) -> otio.schema
     whole = TimeRange(first, RationalTime(max(round(seconds * rate), start + count), rate))
     media = otio.schema.ExternalReference(_address(footage.path), whole)
     media.name = _text(footage.path.name)
+    ours = {"shot": _text(hit.shot), "video": _text(hit.video), "key": hit.key, "score": hit.score}
+    theirs = {
+        _text(name): _text(value if isinstance(value, str) else json.dumps(value))
+        for name, value in further_columns(hit).items()
+    }
     return otio.schema.Clip(
         media.name,  # some editors relink by it
         media,
         TimeRange(first + RationalTime(start, rate), RationalTime(count, rate)),
-        {"shotseek": {"shot": _text(hit.shot), "video": _text(hit.video), "score": hit.score}},
+        {"shotseek": ours} | ({"columns": theirs} if theirs else {}),
     )
 
 

@@ -33,6 +33,9 @@ class TimeOrder:
         # Video v has the places from bounds[v] up to bounds[v + 1].
         self.bounds = np.searchsorted(self._moments, np.arange(len(table.videos) + 1) << 32)
 
+    def of_video(self, video: int) -> NDArray[np.intp]:
+        return self.rows[self.bounds[video] : self.bounds[video + 1]]
+
     def around(self, row: int, count: int) -> NDArray[np.intp]:
         video, place = self._table.video_of[row], int(self.places[row])
         first, stop = self.bounds[video : video + 2].tolist()

@@ -49,6 +49,13 @@ class Hit:
             return ""
         return f"{clock(self.start)}-{clock(self.end)}"
 
+    @property
+    def reference(self) -> str:
+        """Stands wherever a shot's id does, and goes on meaning this footage when ids change."""
+        if self.start is None or self.end is None:
+            return self.shot
+        return f"{self.shot}@{self.key or ''}:{self.start:.3f}-{self.end:.3f}"
+
 
 @dataclass(frozen=True)
 class Export:

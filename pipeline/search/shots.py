@@ -12,9 +12,12 @@ from numpy.typing import NDArray
 
 from pipeline.errors import NotFoundError
 from pipeline.search.folders import rows_within, under_source
+from pipeline.search.names import Names, composed
 from pipeline.search.order import TimeOrder
 from pipeline.search.query import check_count
+from pipeline.search.references import ROUNDING, Reference, parse_reference
 from pipeline.search.results import ConceptScore, Hit, Part, VideoInfo
+from pipeline.search.video_keys import VideoKeys
 from pipeline.store.columns import THUMBNAILS, ColumnSpec
 from pipeline.store.generation import Generation
 from pipeline.store.reading import ColumnReader
@@ -26,6 +29,7 @@ class Shots:
         self.generation = generation
         self._source = generation.manifest.origin.source
         self._opening = Lock()
+        self.keys = VideoKeys(generation, self._opening)
 
     @cached_property
     def table(self) -> ShotTable:
@@ -36,23 +40,78 @@ class Shots:
         return TimeOrder(self.table)
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        return dict(zip(self.table.ids, range(len(self.table)), strict=True))
+    def _rows(self) -> Names:
+        return Names(dict(zip(self.table.ids, range(len(self.table)), strict=True)))
 
     @cached_property
-    def _video_numbers(self) -> dict[str, int]:
+    def _video_numbers(self) -> Names:
         """By path too, since that is what a search prints."""
         videos = self.table.videos
         by_path = {video.path: number for number, video in enumerate(videos) if video.path}
-        return by_path | {video.id: number for number, video in enumerate(videos)}
+        return Names(by_path | {video.id: number for number, video in enumerate(videos)})
+
+    @cached_property
+    def _files(self) -> Names:
+        """By whole path, also as a table spells one that is not text."""
+        paths = {
+            path: at for at, video in enumerate(self.table.videos) if (path := self._path(video))
+        }
+        spelled = {
+            path.encode(errors="backslashreplace").decode(): at for path, at in paths.items()
+        }
+        return Names(spelled | paths)
+
+    @cached_property
+    def _first_rows(self) -> list[int]:
+        return np.unique(self.table.video_of, return_index=True)[1].tolist()
 
     def __contains__(self, shot: object) -> bool:
-        return shot in self._rows
+        return isinstance(shot, str) and self._rows.get(shot) is not None
+
+    def reference(self, shot: str) -> Reference:
+        return Reference(shot) if shot in self else parse_reference(shot)
 
     def row(self, shot: str) -> int:
-        if shot not in self:
-            raise NotFoundError(f"The store has no shot {shot!r}.")
-        return self._rows[shot]
+        """By its id, or by a reference to its footage."""
+        return self.find(self.reference(shot))
+
+    def row_in_file(self, path: str) -> int | None:
+        """That of the first shot of the video that lies there."""
+        video = self._files.get(path)
+        return None if video is None else int(self.order.of_video(video)[0])
+
+    def find(self, wanted: Reference) -> int:
+        """The row of the shot that holds the footage. A key counts for more than an id."""
+        row = self._rows.get(wanted.shot)
+        is_named = row is not None and (not wanted.key or wanted.key == self.keys.key(row))
+        if wanted.key and not is_named:
+            row = next(iter(self.keys.rows_with(wanted.key, self._first_rows)), None)
+            if row is None:
+                raise NotFoundError(
+                    f"The footage of {wanted.shot} is gone: its video was replaced or removed, "
+                    f"and none in the store has its key, {wanted.key}."
+                )
+        if row is None or not (is_named or None not in (wanted.start, wanted.end)):
+            raise NotFoundError(f"The store has no shot {wanted.shot!r}.")
+        if wanted.start is None or wanted.end is None or math.isnan(self.table.starts[row]):
+            return row
+        return self._holding(row, is_named, wanted.start, wanted.end)
+
+    def _holding(self, row: int, is_named: bool, start: float, end: float) -> int:
+        """Of the shots in `row`'s video. Times in a gap between shots go to the nearest."""
+        table = self.table
+        if is_named and max(abs(table.starts[row] - start), abs(table.ends[row] - end)) <= ROUNDING:
+            return row
+        rows = self.order.of_video(table.video_of[row])
+        rows = rows[~np.isnan(table.starts[rows])]
+        starts, ends = table.starts[rows], table.ends[rows]
+        if (same := np.maximum(abs(starts - start), abs(ends - end)) <= ROUNDING).any():
+            return int(rows[same.argmax()])
+        shared = np.minimum(ends, end) - np.maximum(starts, start)
+        # A shot keeps its name when it is trimmed, or given some seconds on either side.
+        if is_named and (shared > np.minimum(ends - starts, end - start) / 2)[rows == row].any():
+            return row
+        return int(rows[shared.argmax()])
 
     def _path(self, video: Video) -> str | None:
         return f"{self._source}/{video.path}" if video.path else None
@@ -70,7 +129,7 @@ class Shots:
             None if math.isnan(times[row]) else round(float(times[row]), 3)
             for times in (table.starts, table.ends)
         )
-        shot, path, key = table.ids[row], self._path(video), video.key
+        shot, path, key = table.ids[row], self._path(video), self.keys.key(row)
         return Hit(
             shot, video.id, start, end, score, path, video.title, concepts, key=key, part=part
         )
@@ -81,7 +140,8 @@ class Shots:
 
     def last_end(self, shot: str) -> float:
         """When the last shot of its video ends."""
-        return float(np.nanmax(self.table.ends[self.order.around(self.row(shot), len(self.table))]))
+        video = self.table.video_of[self.row(shot)]
+        return float(np.nanmax(self.table.ends[self.order.of_video(video)]))
 
     def column(self, column: ColumnSpec) -> ColumnReader:
         with self._opening:
@@ -95,12 +155,12 @@ class Shots:
 
     def videos(self, prefix: str, limit: int) -> list[VideoInfo]:
         check_count("limit", limit, least=0)
-        start = prefix.casefold()
+        start = composed(prefix).casefold()
         found = (
             (number, video)
             for number, video in enumerate(self.table.videos)
-            if f"/{start}" in f"/{video.id}".casefold()
-            or f" {start}" in f" {video.title or ''}".casefold()
+            if f"/{start}" in composed(f"/{video.id}").casefold()
+            or f" {start}" in composed(f" {video.title or ''}").casefold()
         )
         counts = np.diff(self.order.bounds)
         return [
@@ -124,6 +184,6 @@ class Shots:
 
     def _video_number(self, video: str) -> int:
         for name in (video, *map(str, under_source(video, self._source))):
-            if name in self._video_numbers:
-                return self._video_numbers[name]
+            if (number := self._video_numbers.get(name)) is not None:
+                return number
         raise NotFoundError(f"The store has no video {video!r}.")

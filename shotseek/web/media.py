@@ -1,19 +1,19 @@
-"""The routes that show a shot. Each takes its id, and none a path."""
+"""The routes that show a shot. Each takes its id or a reference to it, and none a path."""
 
-import os
 from dataclasses import dataclass
 from email.utils import formatdate
-from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
 from pipeline.errors import NotFoundError
 from pipeline.search.results import Hit
 from shotseek.web import originals
 from shotseek.web.answers import answer
-from shotseek.web.needs import ShotId, Store, in_turn
+from shotseek.web.leaving import while_wanted
+from shotseek.web.needs import ShotId, Store
 
 NEIGHBOURS = 8  # on either side
 RANGES: dict[int | str, dict[str, Any]] = {
@@ -22,6 +22,7 @@ RANGES: dict[int | str, dict[str, Any]] = {
 }
 
 router = APIRouter()
+At = Annotated[float | None, Query(ge=0, allow_inf_nan=False, description="Seconds of the video")]
 
 
 @dataclass(frozen=True)
@@ -32,46 +33,44 @@ class ShotView:
     reason: str | None  # why there is none
 
 
-def _source(hit: Hit) -> Path:
-    if hit.path is None or hit.end is None:
-        raise NotFoundError("This shot was imported without its video.")
-    if not (os.path.isfile(hit.path) and os.access(hit.path, os.R_OK)):
-        raise NotFoundError(f"The video is offline: {hit.path} cannot be read.")
-    return Path(hit.path)
-
-
 @router.get("/shot", response_model=ShotView)
 def shot(shot: ShotId, store: Store) -> Response:
     """A shot, its neighbours, and how to play it."""
     hit, around = store.shot(shot), store.neighbours(shot, NEIGHBOURS)
     try:
-        as_it_is = originals.media_type(_source(hit), hit.end or 0)
+        as_it_is = originals.media_type(store.file(hit), hit.end or 0)
     except NotFoundError as error:
         return answer(ShotView(hit, around, None, str(error)))
     return answer(ShotView(hit, around, "video" if as_it_is else "preview", None))
 
 
 @router.get("/thumbnail", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
-def thumbnail(shot: ShotId, store: Store) -> Response:
-    """From the store, so it needs no source."""
+async def thumbnail(shot: ShotId, request: Request, store: Store, at: At = None) -> Response:
+    """From the store. That of a time, or of times that are not a shot's, is from the source."""
+
+    def stored() -> bytes | None:
+        hit = store.shot(shot)
+        return store.thumbnail(hit) if at is None and hit == store.shot(hit.shot) else None
+
+    jpeg = await run_in_threadpool(stored) or await while_wanted(
+        request, "picturing", lambda left: store.thumbnail(shot, at, stop=left)
+    )
     briefly = {"cache-control": "private, max-age=60"}  # an id may come to mean another shot
-    return Response(store.thumbnail(shot), headers=briefly, media_type="image/jpeg")
+    return Response(jpeg, headers=briefly, media_type="image/jpeg")
 
 
 @router.get("/video", response_class=Response, responses=RANGES)
 def video(shot: ShotId, store: Store) -> Response:
-    """The whole file that the shot is from."""
-    path = _source(store.shot(shot))
+    """The whole file that the shot is from, if it is still the one that was indexed."""
+    path = store.file(shot)
     # Never by its name, or a file could be served as a page.
     return FileResponse(path, media_type=originals.media_type(path, 0) or "video/x-unknown")
 
 
-@router.get(
-    "/preview", response_class=Response, responses=RANGES, dependencies=[in_turn("previewing")]
-)
-def preview(shot: ShotId, store: Store) -> Response:
+@router.get("/preview", response_class=Response, responses=RANGES)
+async def preview(shot: ShotId, request: Request, store: Store) -> Response:
     """Just the shot, as H.264 in MP4. It is cut when first asked for."""
-    path = store.preview(shot)
+    path = await while_wanted(request, "previewing", lambda left: store.preview(shot, stop=left))
     # The cache renews a file's time at each use, which between two ranges would pass for a change.
     steady = {
         "etag": f'"{path.stem}-{path.stat().st_size}"',

@@ -13,7 +13,6 @@ from PIL import Image
 
 import shotseek
 from pipeline.exporting import cutting, previews, sheet
-from pipeline.exporting.picks import read_picks
 from tests.exporting.test_cutting import BEEP, numbers
 from tests.support.videos import COLOURS, write_video
 
@@ -54,8 +53,10 @@ def test_csv_keeps_formulas_as_text(opened, store, tmp_path):
         rows = list(csv.DictReader(file))
     assert [row["shot"] for row in rows] == [SHOTS[0], f"'{SHOTS[1]}", SHOTS[2]]
     assert rows[1]["video"] == f"'{FORMULA}"
+    key = rows[0]["key"]
+    assert key.removeprefix("'") == opened.shot(SHOTS[0]).key
     expected = ["1", SHOTS[0], "trip/day 1", "1.001", "1.668", "0.0"]
-    assert [*rows[0].values()] == [*expected, f"{store.parent}/in/trip/day 1.mov", ""]
+    assert [*rows[0].values()] == [*expected, f"{store.parent}/in/trip/day 1.mov", "", key]
 
 
 @pytest.mark.usefixtures("offline")
@@ -87,14 +88,6 @@ def test_the_command_exports_a_search_named_shots_or_a_saved_search(cli, store, 
     for searching in (["red"], ["-k", 10], ["--theta", 0]):
         assert "but not both" in cli("export", *searching, *picked).err
     assert len(exported("--like", SHOTS[0])) == 4
-
-
-def test_picks_may_come_through_a_pipe_and_only_look_like_json():
-    reading, writing = os.pipe()
-    with open(reading), open(writing, "w") as pipe:
-        pipe.write("{draft}_1\nb_2\n")
-        pipe.close()
-        assert read_picks(Path(f"/dev/fd/{reading}"), {"{draft}_1", "b_2"}) == ["{draft}_1", "b_2"]
 
 
 def test_overwriting_keeps_a_link_and_who_may_read(opened, tmp_path):
@@ -232,7 +225,7 @@ def test_a_preview_is_cut_once_for_all_who_ask_and_then_needs_no_source(
 
 
 def test_previews_that_were_not_asked_for_lately_make_room(opened, monkeypatch):
-    monkeypatch.setattr(previews, "MOST_BYTES", 1)
+    monkeypatch.setattr(previews.CACHE, "most_bytes", 1)
     used, unused = map(opened.preview, SHOTS[:2])
     for path in (used, unused):
         os.utime(path, (0, 0))

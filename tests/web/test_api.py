@@ -1,15 +1,19 @@
 import csv
 import io
 import json
+import shutil
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import av
+import numpy as np
 import pytest
 from PIL import Image
 
-from shotseek import OpenStore
+from shotseek import OpenStore, ShotseekError
 from shotseek.web import originals
 from shotseek.web.needs import TURNS
 from tests.support.processes import wait_for
@@ -156,6 +160,67 @@ def test_exports_keep_the_order_given(api, ffmpeg):
     assert [numbers_in(clips.read(name))[0] for name in clips.namelist()] == [125, 300, 200]
     unknown = api.post("export", json={"format": "csv", "hits": [{"shot": "late_9"}]})
     assert (unknown.status_code, "late_9" in unknown.json()["detail"]) == (404, True)
+
+
+def test_an_export_takes_a_key_edited_times_and_further_fields(api, ffmpeg):
+    key = api.get("shot?shot=late_1").json()["shot"]["key"]
+    pick = {"shot": "long_1", "key": key, "start": 1.2, "end": 1.4, "note": ["mine"]}
+    pick["part"] = {"start": 1, "end": 1.3}
+
+    def exported(format, **changes):
+        return api.post("export", json={"format": format, "hits": [pick | changes]})
+
+    [hit] = exported("json").json()["hits"]
+    assert {name: hit[name] for name in pick} == pick | {"shot": "late_2"}
+    clips = zipfile.ZipFile(io.BytesIO(exported("clips").content))
+    assert numbers_in(clips.read(clips.namelist()[0])) == list(range(230, 235))
+    refused = [exported("csv", end=9), exported("csv", key="0" * 16)]
+    refused.append(exported("csv", key=None, shot="late_2", path="/other/late.mp4"))
+    assert [each.status_code for each in refused] == [400, 404, 404]
+    for route in ("thumbnail?shot=late_2&at=1.3", f"thumbnail?shot=x@{key}:1.2-1.4"):
+        assert number_shown(np.asarray(Image.open(io.BytesIO(api.get(route).content)))) == 232
+
+
+def test_an_export_takes_its_most_hits_but_no_huge_body(api):
+    hits = api.get("search?q=red and green and blue&k=100").json()["hits"]
+    body = json.dumps({"format": "json", "hits": (hits * 20)[:1000]})  # one path is not text
+    taken = api.post("export", content=body, headers={"content-type": "application/json"})
+    assert len(shots(taken)) == 1000
+    for route in ("export", "picks"):
+        assert api.post(route, json={"format": "csv", "hits": [{}] * 10**6 * 2}).status_code == 413
+
+
+def test_a_replaced_file_is_not_played(api, archive, tmp_path):
+    original = shutil.copy(video := archive.videos / "trips/day one.mp4", tmp_path)
+    write_video(video, 75)
+    try:
+        view, played = (api.get(f"{route}?shot=trips/day one_2") for route in ("shot", "video"))
+    finally:
+        shutil.copy(original, video)
+    assert (view.json()["plays"], played.status_code) == (None, 404)
+    assert "has changed since it was indexed" in view.json()["reason"]
+    assert api.get("video?shot=trips/day one_2").status_code == 200
+
+
+def test_cutting_stops_when_its_client_has_left(site, ffmpeg, monkeypatch):
+    begun, outcomes, real = threading.Event(), [], OpenStore.export
+
+    def export(*given, stop):
+        begun.set()
+        stop.wait(60)
+        try:
+            outcomes.append(real(*given, stop=stop))
+        except ShotseekError as error:
+            outcomes.append(str(error))
+            raise
+
+    monkeypatch.setattr(OpenStore, "export", export)
+    with closing(HTTPConnection(site.removeprefix("http://").rstrip("/"))) as client:
+        body = json.dumps({"format": "clips", "hits": [{"shot": "late_1"}]})
+        client.request("POST", "/api/export", body, {"content-type": "application/json"})
+        assert begun.wait(60)
+    wait_for(lambda: outcomes, "the export's end")
+    assert outcomes == ["The work was stopped before it was done."]
 
 
 def test_slow_listings_and_clips_hold_up_no_search_or_table(api, ffmpeg, monkeypatch):

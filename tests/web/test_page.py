@@ -12,8 +12,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.processes import wait_for
-from tests.support.videos import BARS, picture
-from tests.web.site import HOSTILE, TOKEN, serving
+from tests.support.runs import run_index, unpack_release
+from tests.support.videos import BARS, picture, write_video
+from tests.web.site import HOSTILE, TOKEN, scenes, serving
 
 FRAME_NUMBER = f"""video => {{
     const canvas = new OffscreenCanvas({BARS * 10}, 100).getContext("2d");
@@ -232,11 +233,13 @@ def test_filters_groups_and_sequences(page):
     assert asked(page) == {"q": ["red"]}
 
 
-def test_search_by_a_shot_or_a_picture(page):
+def test_search_by_a_shot_or_a_picture(page, api):
     visit(page, "/?q=green")
     card(page, "late_1").hover()
     button(card(page, "late_1").locator(".."), "More like this (m)").click()
-    assert (asked(page), shown(page)[:2]) == ({"like": ["late_1"]}, ["late_1", "trips/day one_2"])
+    like = f"late_1@{api.get('shot?shot=late_1').json()['shot']['key']}:0-1"
+    assert (asked(page), shown(page)[:2]) == ({"like": [like]}, ["late_1", "trips/day one_2"])
+    expect(page.locator(".chip.like")).to_have_text("Like late_1")
 
     def expect_first(*shots):
         expect(cards(page).first).to_have_attribute("title", re.compile("|".join(shots)))
@@ -330,6 +333,91 @@ def test_picks_survive_a_reload_and_export_in_every_format(page):
     assert exported("Timeline", "shots.otio").count(b'"Clip.') == 2
     assert Image.open(io.BytesIO(exported("Contact sheet", "shots.jpg"))).width > 2 * 256
     assert len(zipfile.ZipFile(io.BytesIO(exported("Clips", "shots.zip"))).namelist()) == 2
+
+
+def index_anew(folder, weights, **options):
+    model = unpack_release("format-1", folder / "release") / "colours"
+    options |= {"models": [str(model)], "weights": str(weights())}
+    run_index(folder / "videos", folder / "store", **options)
+    return folder / "store"
+
+
+def exported_shots(page):
+    with page.expect_download() as download:
+        button(page, "JSON").click()
+    return [hit["shot"] for hit in json.loads(download.value.path().read_bytes())["hits"]]
+
+
+def test_picks_and_links_follow_their_footage_and_say_when_it_is_gone(page, weights, tmp_path):
+    write_video(tmp_path / "videos/a.mp4", scenes("red", "green"))
+    write_video(tmp_path / "videos/b.mp4", scenes("blue"), first=100)
+    with serving(store := index_anew(tmp_path, weights)) as url:
+        visit(page, f"{url}/?q=red")
+        links = {shot: card(page, shot).evaluate("link => link.href") for shot in ("a_2", "b_1")}
+        for shot in links:
+            card(page, shot).press("p")
+        moved = (tmp_path / "videos").rename(tmp_path / "moved")
+        (moved / "a.mp4").rename(moved / "renamed.mp4")
+        write_video(moved / "b.mp4", scenes("blue"), first=200)
+        run_index(moved, store)
+        status = f"{url}/api/status"
+        wait_for(lambda: page.request.get(status).json()["source"] == str(moved), "the move")
+
+        visit(page, f"{url}/?view=picks")
+        expect(card(page, "b_1").locator("..")).to_contain_text("The footage is gone")
+        expect(card(page, "b_1").locator("img")).to_have_count(0)
+        assert (shown(page), exported_shots(page)) == (["renamed_2", "b_1"], ["renamed_2"])
+        button(page, "Remove what is gone").click()
+        assert shown(page) == ["renamed_2"]
+        page.goto(links["a_2"])
+        assert_plays(page, "/api/video", 25, 49)
+        page.goto(links["b_1"])
+        expect(page.locator("#player-note")).to_contain_text("The footage of b_1 is gone")
+        page.close()
+
+
+def test_picks_with_no_key_are_trusted_only_with_their_times(page, archive):
+    old = [{"shot": f"late_{n}", "video": "late", "start": 0, "end": 1, "score": 1} for n in (1, 2)]
+    visit(page, "/")
+    keep = "([name, picks]) => localStorage.setItem(name, picks)"
+    page.evaluate(keep, [f"picks of {archive.videos}", json.dumps(old)])
+    visit(page, "/?view=picks")
+    expect(card(page, "late_2").locator("..")).to_contain_text("The footage is gone")
+    assert exported_shots(page) == ["late_1"]
+    visit(page, "/?q=green")
+    expect(page.locator('.card [aria-pressed="true"]')).to_have_count(1)
+
+
+@pytest.mark.parametrize(("name", "route"), [("take.mp4", "video"), ("take.avi", "preview")])
+def test_a_long_shot_is_shown_and_played_from_its_part(page, weights, tmp_path, name, route):
+    write_video(tmp_path / "videos" / name, 200, rate=1, options={"bf": "0"})
+
+    def with_part(asked):
+        found = (response := asked.fetch()).json()
+        found["hits"][0]["part"] = {"start": 150, "end": 155}
+        asked.fulfill(response=response, json=found)
+
+    def shows(condition):
+        video = 'document.querySelector("#player.ready video")'
+        page.wait_for_function(
+            f"() => {video}?.readyState > 1 && (n => {condition})(({FRAME_NUMBER})({video}))"
+        )
+
+    page.route("**/api/search?*", with_part)
+    with serving(index_anew(tmp_path, weights, shots="whole")) as url:
+        visit(page, f"{url}/?q=red")
+        expect(cards(page)).to_contain_text(re.compile("Best at 2:30.0 . 2:35.0"))
+        expect(thumbnail := cards(page).locator("img")).to_have_js_property("naturalWidth", 256)
+        assert thumbnail.evaluate(FRAME_NUMBER) == 152
+        cards(page).click()
+        expect(page.locator("#shot-place")).to_contain_text("best at 2:30.0")
+        shows("n >= 150")
+        assert f"/api/{route}?" in page.locator("video").evaluate("video => video.src")
+        page.locator("#scrub").fill("59.5")
+        shows("n === 59")
+        button(page, "Play").click()
+        shows("n >= 60 && n < 150")
+        page.close()
 
 
 def test_concepts_and_status_are_browsed(page):

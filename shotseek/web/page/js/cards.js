@@ -3,7 +3,8 @@
 import { go, href } from "./address.js";
 import { url } from "./api.js";
 import { $, el, iconButton } from "./dom.js";
-import { isPicked, togglePick } from "./picks.js";
+import { isPicked, picked, togglePick } from "./picks.js";
+import { footage, reference } from "./references.js";
 import { moreLike } from "./refining.js";
 import { length, nameOf, span } from "./words.js";
 
@@ -11,7 +12,13 @@ const hits = new WeakMap();
 
 export const hitOf = (link) => hits.get(link);
 export const cardLinks = () => [...document.querySelectorAll("main .card > a")];
-export const thumbnail = (shot) => url("thumbnail", { shot });
+
+/** Of a hit, where it shows the part that matched, or of a shot's id or reference. */
+export function thumbnail(shot) {
+  if (typeof shot === "string") return url("thumbnail", { shot });
+  const at = shot.part && { at: ((shot.part.start + shot.part.end) / 2).toFixed(3) };
+  return url("thumbnail", { shot: reference(shot), ...at });
+}
 
 export function frame(shot, ...overlays) {
   const error = ({ target }) => target.replaceWith(el("span", { class: "missing" }, "No picture"));
@@ -36,27 +43,39 @@ export function card(hit, ...moreTools) {
   const seconds =
     hit.start !== null && el("span", { class: "length" }, length(hit.end - hit.start));
   const link = tile(
-    href({ shot: hit.shot }),
-    frame(hit.shot, seconds),
+    href({ shot: reference(hit) }),
+    frame(hit, seconds),
     nameOf(hit),
     el("span", { class: "clipped" }, span(hit)),
     hit.score !== undefined && el("span", { class: "score" }, hit.score.toFixed(2)),
   );
-  link.title = link.dataset.shot = hit.shot;
-  hits.set(link, hit);
-  const tools = [
-    moreTools,
-    tool("like", "More like this (m)", () => go(moreLike(hit))),
-    tool("check", "Pick (p)", () => togglePick(hit), pickState(hit)),
-  ];
-  return el("div", { class: "card" }, link, el("div", { class: "tools" }, tools));
+  if (hit.part) link.append(el("div", { class: "facts" }, `Best at ${span(hit.part)}`));
+  link.dataset.reference = reference(hit);
+  const like = tool("like", "More like this (m)", () => go(moreLike(hit)));
+  return cardAround(link, hit, [moreTools, like]);
 }
 
-export const pickState = (hit) => ({ "data-pick": hit.shot, "aria-pressed": isPicked(hit.shot) });
+/** It has no picture and leads nowhere, since its id may now mean other footage. */
+export function goneCard(hit, ...moreTools) {
+  const picture = frame(null, el("span", { class: "missing" }, "No picture"));
+  const link = tile(null, picture, nameOf(hit), el("span", { class: "clipped" }, span(hit)));
+  link.tabIndex = 0;
+  return cardAround(link, hit, moreTools);
+}
+
+function cardAround(link, hit, tools) {
+  link.title = link.dataset.shot = hit.shot;
+  hits.set(link, hit);
+  const pick = tool("check", "Pick (p)", () => togglePick(hit), pickState(hit));
+  return el("div", { class: "card" }, link, el("div", { class: "tools" }, tools, pick));
+}
+
+export const pickState = (hit) => ({ "data-pick": footage(hit), "aria-pressed": isPicked(hit) });
 
 export function markPicks() {
+  const chosen = new Set(picked().map(footage));
   for (const button of document.querySelectorAll("[data-pick]")) {
-    button.ariaPressed = isPicked(button.dataset.pick);
+    button.ariaPressed = chosen.has(button.dataset.pick);
   }
 }
 

@@ -3,6 +3,7 @@
 import { current, excluding, go, picture, refined } from "./address.js";
 import { thumbnail } from "./cards.js";
 import { clipped, el, icon, iconButton } from "./dom.js";
+import { idIn } from "./references.js";
 import { changeTo, withConcept, withoutConcept } from "./refining.js";
 
 const chip = (kind, ...parts) => el("span", { class: `chip ${kind}` }, parts);
@@ -23,7 +24,7 @@ export function addressChips() {
       .map((v) => removable(name, v, ...make(v)));
   const image = (src) => src && el("img", { src, alt: "" });
   return [
-    each("like", (shot) => [image(thumbnail(shot)), `Like ${shot}`]),
+    each("like", (shot) => [image(thumbnail(shot)), `Like ${idIn(shot)}`]),
     each("picture", () => [image(picture()), "Your picture"]),
     each("folder", (folder) => [icon("folder"), folder]),
     each("video", (video) => [icon("video"), video]),

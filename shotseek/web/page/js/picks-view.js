@@ -1,9 +1,10 @@
 // The picks, in the order that they are exported in.
 
-import { card, cardLinks, hitOf, tool } from "./cards.js";
-import { el, notice } from "./dom.js";
+import { card, cardLinks, goneCard, hitOf, tool } from "./cards.js";
+import { el, notice, toast } from "./dom.js";
 import { exportButton } from "./exporting.js";
-import { picked, setPicks } from "./picks.js";
+import { checkPicks, picked, setPicks, troubleWith } from "./picks.js";
+import { footage } from "./references.js";
 import { counted, length } from "./words.js";
 
 const FORMATS = [
@@ -14,15 +15,16 @@ const FORMATS = [
   ["json", "JSON", "For a program"],
   ["trec", "TREC run", "For an evaluator"],
 ];
+const NEED_THE_VIDEOS = ["otio", "clips"];
 const topic = el("input", {
   "aria-label": "TREC topic",
   placeholder: "TREC topic",
   maxlength: 200,
 });
 
-function move(shot, step) {
+function move(pick, step) {
   const hits = picked();
-  const at = hits.findIndex((hit) => hit.shot === shot);
+  const at = hits.findIndex((hit) => footage(hit) === footage(pick));
   if (!hits[at + step]) return;
   [hits[at], hits[at + step]] = [hits[at + step], hits[at]];
   setPicks(hits);
@@ -33,13 +35,45 @@ function keydown(event) {
   const step = event.shiftKey && { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!step || !hitOf(event.target)) return;
   event.preventDefault();
-  move(hitOf(event.target).shot, step);
+  move(hitOf(event.target), step);
 }
 
 const inTimeOrder = () =>
   setPicks(picked().sort((a, b) => a.video.localeCompare(b.video) || a.start - b.start));
 
 const clear = () => confirm(`Put back ${counted(picked().length, "pick")}?`) && setPicks([]);
+
+const isGone = (hit) => troubleWith(hit)?.gone;
+
+/** Those that the format can hold. */
+async function exportable(format) {
+  await checkPicks();
+  const hinders = NEED_THE_VIDEOS.includes(format) ? troubleWith : isGone;
+  const [all, hits] = [picked(), picked().filter((hit) => !hinders(hit))];
+  if (!hits.length) throw new Error(troubleWith(all[0]).reason);
+  const left = all.length - hits.length;
+  if (left) toast(`The export leaves out ${counted(left, "marked pick")}.`);
+  return { format, hits, topic: topic.value.trim() || "1" };
+}
+
+function aboutTroubles(hits) {
+  const gone = hits.filter(isGone).length;
+  const offline = hits.filter(troubleWith).length - gone;
+  const said = [
+    gone && `The footage of ${counted(gone, "pick")} is gone. Exports hold the rest.`,
+    offline && `Clips and timelines leave out ${counted(offline, "pick")} that cannot be read.`,
+  ].filter(Boolean);
+  const remove = () => setPicks(picked().filter((hit) => !isGone(hit)));
+  return (
+    said.length &&
+    el(
+      "div",
+      { class: "row", role: "status" },
+      el("span", { class: "error" }, said.join(" ")),
+      gone && el("button", { click: remove }, "Remove what is gone"),
+    )
+  );
+}
 
 export function picksView() {
   const hits = picked();
@@ -50,12 +84,19 @@ export function picksView() {
     );
   }
   const seconds = hits.reduce((sum, hit) => sum + hit.end - hit.start, 0);
-  const exporter = ([format, label, title]) =>
-    exportButton(label, () => ({ format, hits, topic: topic.value.trim() || "1" }), title);
+  const exporter = ([format, label, title]) => exportButton(label, () => exportable(format), title);
   const mover = (hit, sign, label, step) =>
-    tool(sign, label, () => move(hit.shot, step), { class: "plain move" });
-  const movable = (hit) =>
-    card(hit, mover(hit, "left", "Earlier", -1), mover(hit, "right", "Later", 1));
+    tool(sign, label, () => move(hit, step), { class: "plain move" });
+  const movable = (hit) => {
+    const movers = [mover(hit, "left", "Earlier", -1), mover(hit, "right", "Later", 1)];
+    const element = (isGone(hit) ? goneCard : card)(hit, movers);
+    const trouble = troubleWith(hit);
+    if (trouble) {
+      const mark = trouble.gone ? "The footage is gone" : "The video cannot be read";
+      element.append(el("div", { class: "error", title: trouble.reason }, mark));
+    }
+    return element;
+  };
   return el(
     "div",
     { class: "stack" },
@@ -74,6 +115,7 @@ export function picksView() {
       FORMATS.map(exporter),
       el("div", { class: "field" }, topic),
     ),
+    aboutTroubles(hits),
     el("div", { class: "grid", keydown }, hits.map(movable)),
   );
 }

@@ -3,6 +3,7 @@
 import { request, url } from "./api.js";
 import { thumbnail } from "./cards.js";
 import { $ } from "./dom.js";
+import { reference } from "./references.js";
 import { clock } from "./words.js";
 
 // Times are rounded, so a shot's very start may still show the frame before it.
@@ -10,9 +11,13 @@ const INSET = 0.006;
 // Pausing takes a moment. This much before the end it is paused, and put on the last frame.
 const BRAKING = 0.06;
 const SLOW_MS = 400;
+// A shot longer than one preview holds is cut in stretches of some seconds, as they are reached.
+const [LONGEST_PREVIEW, STRETCH] = [120, 30];
 
 const [player, video, scrub] = [$("#player"), $("#player video"), $("#scrub")];
-let shown = null; // {hit, original, from, to}; the last two are on the video's own clock
+// {hit, original, from, to, zero, at, playing}, with times in seconds of the source. The element
+// has `from` to `to`, and its own clock starts at `zero`. Once loaded it goes to `at`.
+let shown = null;
 let [finished, slowTimer] = [false, null];
 
 function say(text) {
@@ -25,32 +30,38 @@ const isOn = (id) => $(id).ariaPressed === "true";
 // A browser may refuse to start sound unasked. The shot then waits on its first frame.
 const resume = () => video.play().catch(() => {});
 
-function seek(seconds) {
+const beginning = (hit) => Math.max(hit.start, hit.part?.start ?? 0);
+const now = () => shown.zero + video.currentTime;
+
+function settle(time) {
   finished = false;
-  video.currentTime = Math.max(
-    shown.from + INSET,
-    Math.min(shown.from + seconds, shown.to - INSET),
-  );
+  video.currentTime = Math.max(shown.from + INSET, Math.min(time, shown.to - INSET)) - shown.zero;
 }
 
-function restart() {
-  seek(0);
-  resume();
+function seek(time, playing) {
+  const { hit, original, from, to } = shown;
+  if (time < from || (time >= to && to < hit.end)) return load(hit, original, time, playing);
+  Object.assign(shown, { at: time, playing });
+  if (!video.readyState) return;
+  settle(time);
+  if (playing) resume();
 }
+
+const restart = () => seek(beginning(shown.hit), true);
 
 function follow() {
   if (!shown || !video.readyState) return;
-  const atEnd = video.currentTime >= shown.to - BRAKING && !video.paused && !video.seeking;
+  const { hit, to } = shown;
+  const atEnd = now() >= to - BRAKING && !video.paused && !video.seeking;
   if (!finished && (atEnd || video.ended)) {
+    if (to < hit.end) return seek(to, true);
     if (isOn("#loop")) return restart();
-    if (video.duration < shown.to - 1 && !shown.original)
-      say("The preview ends here. A clip has it all.");
     video.pause();
-    seek(Infinity);
+    settle(to);
     finished = true;
   }
-  scrub.value = video.currentTime - shown.from;
-  $("#time").textContent = clock(shown.hit.start + Number(scrub.value));
+  scrub.value = now() - hit.start;
+  $("#time").textContent = clock(hit.start + Number(scrub.value));
 }
 
 function followEachFrame() {
@@ -61,11 +72,11 @@ function followEachFrame() {
 export function togglePlaying() {
   if (!shown || !video.readyState) return;
   if (!video.paused) video.pause();
-  else if (finished || video.currentTime >= shown.to - BRAKING) restart();
+  else if (finished || now() >= shown.hit.end - BRAKING) restart();
   else resume();
 }
 
-/** Shows the shot's thumbnail, until `play` or `cannotPlay`. */
+/** Shows the thumbnail of a hit or a reference, until `play` or `cannotPlay`. */
 export function cue(shot) {
   shown = null;
   video.pause();
@@ -77,16 +88,31 @@ export function cue(shot) {
 
 export const cannotPlay = say;
 
-export function play(hit, original) {
-  const from = original ? hit.start : 0;
-  shown = { hit, original, from, to: from + hit.end - hit.start };
-  scrub.max = hit.end - hit.start;
-  const file = original ? hit.path : null;
+/** The stretches of a long shot are counted from where it begins to play. */
+function stretchAround(hit, time) {
+  if (hit.end - hit.start <= LONGEST_PREVIEW) return [hit.start, hit.end];
+  const past = Math.min(time + INSET, hit.end - INSET) - beginning(hit);
+  const from = beginning(hit) + Math.floor(past / STRETCH) * STRETCH;
+  return [Math.max(from, hit.start), hit.end - from < STRETCH + 1 ? hit.end : from + STRETCH];
+}
+
+function load(hit, original, at, playing) {
+  const [from, to] = original ? [hit.start, hit.end] : stretchAround(hit, at);
+  shown = { hit, original, from, to, zero: original ? 0 : from, at, playing };
+  const file = original ? `${hit.key} ${hit.path}` : null;
   // Another shot of the file that is loaded needs only a seek.
-  if (file && video.dataset.file === file && video.readyState && !video.error) return restart();
+  if (file && video.dataset.file === file && video.readyState && !video.error) {
+    return seek(at, playing);
+  }
   video.dataset.file = file;
-  video.src = url(original ? "video" : "preview", { shot: hit.shot });
+  video.src = url(original ? "video" : "preview", { shot: reference(hit, from, to) });
+  clearTimeout(slowTimer);
   slowTimer = setTimeout(() => say(original ? "Loading…" : "Cutting a preview…"), SLOW_MS);
+}
+
+export function play(hit, original) {
+  scrub.max = hit.end - hit.start;
+  load(hit, original, beginning(hit), true);
 }
 
 export function stop() {
@@ -99,13 +125,13 @@ export function stop() {
 async function onFailure() {
   const failed = shown;
   if (!failed) return;
-  cue(failed.hit.shot);
+  cue(failed.hit);
   if (failed.original) return play(failed.hit, false);
   shown = failed;
   // A video element does not pass on what the server said.
   const reason = await request(
     "preview",
-    { shot: failed.hit.shot },
+    { shot: reference(failed.hit, failed.from, failed.to) },
     { headers: { range: "bytes=0-0" } },
   )
     .then(() => "This browser cannot play H.264 video.")
@@ -117,7 +143,8 @@ video.onloadedmetadata = () => {
   if (!shown) return;
   // Where a browser lacks the picture's codec, it plays the sound alone and reports nothing.
   if (!video.videoWidth) return onFailure();
-  restart();
+  settle(shown.at);
+  if (shown.playing) resume();
 };
 video.onseeked = () => {
   if (!shown) return;
@@ -137,7 +164,7 @@ video.onplay =
 video.onclick = $("#play").onclick = togglePlaying;
 scrub.oninput = () => {
   video.pause();
-  if (shown) seek(Number(scrub.value));
+  if (shown) seek(shown.hit.start + Number(scrub.value), false);
 };
 $("#still").onerror = ({ target }) => (target.hidden = true);
 $("#loop").onclick = () => ($("#loop").ariaPressed = !isOn("#loop"));

@@ -1,11 +1,12 @@
 // The ways to change a search from a shot or a concept. Each gives an address to go to.
 
 import { afresh, current, excluding, including, refined } from "./address.js";
+import { reference } from "./references.js";
 
 const CHANGES = ["add", "drop", "negate"];
 const GROUP_SIZE = "6";
 
-export const moreLike = (hit) => afresh({ like: hit.shot, mode: null });
+export const moreLike = (hit) => afresh({ like: reference(hit), mode: null });
 
 export const onlyVideo = (video) => refined({ video, folder: null, per_video: null });
 

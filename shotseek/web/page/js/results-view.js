@@ -57,7 +57,7 @@ function placerIn(list, grouped) {
 function pickAll() {
   const hits = cardLinks()
     .map(hitOf)
-    .filter((hit) => !isPicked(hit.shot));
+    .filter((hit) => !isPicked(hit));
   setPicks([...picked(), ...hits]);
 }
 

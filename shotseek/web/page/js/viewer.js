@@ -1,4 +1,4 @@
-// The dialog that shows the address's `shot`.
+// The dialog that shows the address's `shot`, which is a reference or an id.
 
 import { current, go, href, isPlainClick } from "./address.js";
 import { get } from "./api.js";
@@ -6,6 +6,7 @@ import { cardLinks, frame, hitOf } from "./cards.js";
 import { details } from "./details.js";
 import { $, el, fill } from "./dom.js";
 import { cannotPlay, cue, play, stop } from "./player.js";
+import { idIn, reference } from "./references.js";
 import { clock, nameOf, span } from "./words.js";
 
 const [dialog, strip] = [$("#viewer"), $("#strip")];
@@ -17,20 +18,22 @@ export const viewedHit = () => hit;
 // Within the dialog one history entry is reused, so Back closes it.
 const moveTo = (next) => go(href({ shot: next }), { replace: true });
 
+const playable = () => cardLinks().filter((link) => link.dataset.reference);
+
 function cardBeside(step) {
-  const links = cardLinks();
+  const links = playable();
   return links.includes(origin) ? links[links.indexOf(origin) + step] : undefined;
 }
 
 function stepAmongHits(step) {
   origin = cardBeside(step);
   origin.scrollIntoView({ block: "nearest" }); // which also loads more near the end
-  moveTo(origin.dataset.shot);
+  moveTo(origin.dataset.reference);
 }
 
 export function stepInVideo(step) {
   const links = [...strip.children];
-  const at = links.findIndex((link) => link.dataset.shot === shot);
+  const at = links.findIndex((link) => link.dataset.shot === hit?.shot);
   if (at >= 0) links[at + step]?.click();
 }
 
@@ -39,12 +42,13 @@ function showStrip(neighbours) {
     el(
       "a",
       {
-        href: href({ shot: each.shot }),
+        href: href({ shot: reference(each) }),
         "data-shot": each.shot,
+        "data-reference": reference(each),
         title: each.shot,
-        "aria-current": each.shot === shot ? "true" : null,
+        "aria-current": each.shot === hit.shot ? "true" : null,
       },
-      frame(each.shot),
+      frame(each),
       each.start === null ? each.shot : clock(each.start),
     );
   fill(strip, neighbours.map(link));
@@ -53,24 +57,26 @@ function showStrip(neighbours) {
 }
 
 function showHeading(about) {
-  $("#shot-title").textContent = about ? nameOf(about) : shot;
-  $("#shot-place").textContent = about ? span(about) : "";
+  $("#shot-title").textContent = about ? nameOf(about) : idIn(shot);
+  const part = about?.part ? `, best at ${span(about.part)}` : "";
+  $("#shot-place").textContent = about ? span(about) + part : "";
 }
 
 async function load() {
   const { signal } = (loading = new AbortController());
-  const card = [origin, ...cardLinks()].find(
-    (link) => link?.isConnected && link.dataset.shot === shot,
+  const card = [origin, ...playable()].find(
+    (link) => link?.isConnected && [link.dataset.reference, link.dataset.shot].includes(shot),
   );
   origin = card ?? origin;
   hit = hitOf(card);
   $("#previous-hit").disabled = !cardBeside(-1);
   $("#next-hit").disabled = !cardBeside(1);
   if (hit) showHeading(hit);
-  cue(shot);
+  cue(hit ?? shot);
   try {
     const about = await get("shot", { shot }, { signal });
-    hit = { ...about.shot, score: hitOf(card)?.score }; // with no card, no search has scored it
+    const { score, part } = hitOf(card) ?? {}; // with no card, no search has scored it
+    hit = { ...about.shot, score, part };
     showHeading(hit);
     showStrip(about.neighbours);
     fill($("#details"), details(hit, hitOf(card), about.plays !== null));
@@ -108,7 +114,7 @@ export function showViewer() {
 
 function onLink(container, act) {
   container.addEventListener("click", (event) => {
-    const link = event.target.closest("a[data-shot]");
+    const link = event.target.closest("a[data-reference]");
     if (!link || !isPlainClick(event)) return;
     event.preventDefault();
     act(link);
@@ -118,9 +124,9 @@ function onLink(container, act) {
 // Not by the link's own address: a page of hits may have come while another view was shown.
 onLink($("#view"), (link) => {
   origin = link;
-  go(href({ shot: link.dataset.shot }), { state: { overView: true } });
+  go(href({ shot: link.dataset.reference }), { state: { overView: true } });
 });
-onLink(strip, (link) => moveTo(link.dataset.shot));
+onLink(strip, (link) => moveTo(link.dataset.reference));
 $("#previous-hit").onclick = () => stepAmongHits(-1);
 $("#next-hit").onclick = () => stepAmongHits(1);
 $("#close-viewer").onclick = () => dialog.close();
