@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import torch
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from torch import Tensor
 from pipeline.choices import SizeName
 from pipeline.concepts.bank import ConceptBank
 from pipeline.concepts.exclusive import BUILT_IN, pairs_in, read_pairs, wordnet_pairs
-from pipeline.digests import file_sha256
+from pipeline.digests import file_sha256, fingerprint
 from pipeline.errors import InputError
 from pipeline.models.encoders import DualTaskNetwork
 from pipeline.models.inputs import Sequences, Vocabulary
@@ -50,7 +51,14 @@ class FromScratch(Learner):
                 ["global" if everywhere else "local", bank.names[first], bank.names[second]]
                 for first, second, everywhere in self._pairs
             ]
-        self.settings = [vectors_file and file_sha256(vectors_file)]
+        self.settings = [vectors_file and self._vectors_name(vectors_file)]
+
+    def _vectors_name(self, file: Path) -> str:
+        """A pipe cannot be read again, so it goes by what it gave."""
+        if file.is_file() or not self._vectors:
+            return file_sha256(file)
+        numbers, vectors = self._vectors
+        return fingerprint([numbers, vectors.tolist()])
 
     def start(self, data: Dataset) -> int:
         self._data, self._words = data, self._vocabulary.encode(data.sentences)

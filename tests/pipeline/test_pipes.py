@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,7 @@ from pipeline.concepts.lists import read_concepts
 from pipeline.search.trec import read_topics
 from pipeline.text_files import keeping_pipes
 from pipeline.training.captions import read_captions
+from pipeline.training.from_scratch import FromScratch
 from tests.evaluation.test_reading import QRELS, RUN, XML, written
 from tests.pipeline.test_captions import CAPTIONS, FORMATS, msrvtt
 
@@ -56,3 +58,11 @@ def test_indexing_may_read_its_concepts_again(piped, tmp_path, monkeypatch):
     monkeypatch.setattr("pipeline.stages.prepare.prepare", lambda _: read_concepts(pipe))
     monkeypatch.setattr("flows.running.run_now", lambda *_, **__: read_concepts(pipe))
     assert shotseek.index(tmp_path, tmp_path / "store", concepts=pipe) == ["dog", "cat"]
+
+
+def test_a_run_of_training_is_known_by_its_piped_word_vectors(piped):
+    def settings(text):
+        request = SimpleNamespace(word_vectors=piped(text), recipe="dual-task")
+        return FromScratch(request, "small", [], ["a dog"] * 9, None).settings
+
+    assert settings("dog 1 2\n") == settings("dog 1 2\n") != settings("dog 1 3\n")
