@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from prefect.logging.handlers import APILogHandler
-from prefect.runtime import flow_run
+from prefect.runtime import deployment, flow_run
 
 from pipeline.errors import ShotseekError
-from pipeline.progress import log
+from pipeline.progress import log, logging_to_standard_error
 
 RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs", "prefect.engine")
 
@@ -32,11 +32,12 @@ def logging_to_flow_run() -> Iterator[None]:
         logging.getLogger(name).addFilter(_without_traceback)
     handler = APILogHandler()
     handler.addFilter(name_the_run)
-    log.addHandler(handler)
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
+    with logging_to_standard_error() if deployment.get_id() else nullcontext():
+        log.addHandler(handler)
+        try:
+            yield
+        finally:
+            log.removeHandler(handler)
 
 
 @contextmanager

@@ -4,6 +4,8 @@ import logging
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tqdm import tqdm
 
@@ -14,9 +16,22 @@ class _ToStandardError(logging.Handler):
 
 
 log = logging.getLogger("shotseek")
-log.addHandler(_ToStandardError())
-log.setLevel(log.level or logging.INFO)
-log.propagate = False  # Prefect gives the root logger a handler, which would repeat each line
+_handler = _ToStandardError()
+
+
+@contextmanager
+def logging_to_standard_error() -> Iterator[None]:
+    """For a process that is shotseek's own. In any other, logging is the caller's to set up."""
+    handlers, level, propagate = log.handlers, log.level, log.propagate
+    log.handlers = list(dict.fromkeys([*handlers, _handler]))
+    log.setLevel(level or logging.INFO)
+    log.propagate = False  # Prefect gives the root logger a handler, which would repeat each line
+    try:
+        yield
+    finally:
+        log.handlers, log.propagate = handlers, propagate
+        log.setLevel(level)
+
 
 SECONDS_BETWEEN_LINES = 20
 LAYOUT = (

@@ -17,6 +17,7 @@ import shotseek
 from pipeline.diagnosis import diagnosis_lines
 from pipeline.errors import as_shotseek_errors
 from pipeline.exporting.formats import format_for
+from pipeline.progress import logging_to_standard_error
 from shotseek import printing
 from shotseek.arguments import build_parser
 
@@ -211,7 +212,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a title's letters
     try:
-        with as_shotseek_errors():
+        with logging_to_standard_error(), as_shotseek_errors():
             command(show, **options)
         sys.stdout.flush()
     except shotseek.ShotseekError as error:

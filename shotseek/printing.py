@@ -8,6 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from statistics import fmean
 
+from pipeline.activity import Activity
 from pipeline.evaluation.results import Comparison, Evaluation
 from pipeline.reports import (
     Cleanup,
@@ -20,6 +21,8 @@ from pipeline.reports import (
     Verification,
 )
 from pipeline.search.results import Concepts, Export, Hit, Results, clock
+
+MOST_PASSED_OVER = 20
 
 
 def harmless(line: str) -> str:
@@ -131,9 +134,25 @@ def _comparison_lines(evaluation: Evaluation, comparison: Comparison) -> Iterato
     yield f"p = {comparison.p_value:.3g} (paired two-sided randomisation test, {method})"
 
 
+def _activity_line(activity: Activity) -> str:
+    if activity.state == "failed":
+        return f"The last run did not finish: {activity.error}"
+    if activity.stage != "extract":
+        return f"A run is under way, at its {activity.stage} stage."
+    left = activity.seconds_left
+    return (
+        f"A run is under way: {activity.videos_done:,} of {counted(activity.videos, 'video')}, "
+        f"{activity.share:.0%} of the work"
+        f"{'' if left is None else f', about {timedelta(seconds=math.ceil(left))} left'}."
+    )
+
+
 def status_lines(status: Status) -> Iterator[str]:
+    if status.indexing:
+        yield _activity_line(status.indexing)
     if not status.generation:
-        yield "Nothing is published yet: run `shotseek index` to the end."
+        is_running = status.indexing and status.indexing.state == "running"
+        yield f"Nothing is published yet{'.' if is_running else ': run `shotseek index`.'}"
         return
     yield (
         f"Generation {status.generation}: "
@@ -163,7 +182,17 @@ def summary_lines(summary: IndexSummary) -> Iterator[str]:
         yield f"Decoded {decoded} and published ({stages})."
     else:
         yield f"Decoded {decoded}; nothing to publish." if summary.decoded else "Nothing changed."
+    if summary.removed:
+        yield f"Removed {counted(summary.removed, 'video')} from the index."
     yield from status_lines(summary)
+    yield from _problems("Passed over", summary.passed_over[:MOST_PASSED_OVER])
+    if more := summary.passed_over[MOST_PASSED_OVER:]:
+        yield f"Passed over {len(more):,} more, which --json lists."
+    if summary.failed:
+        yield (
+            "What could not be reached is tried again by each run. A video that could not be "
+            "decoded is tried again when it changes, or with --retry-failed."
+        )
     yield from (f"Changed during the run, so left for the next: {id_}" for id_ in summary.waiting)
 
 

@@ -19,6 +19,7 @@ import shotseek  # noqa: E402
 from extractors.backbones import catalogue  # noqa: E402
 from extractors.backbones.weights import find_weights  # noqa: E402
 from extractors.errors import ExtractorError  # noqa: E402
+from pipeline.progress import logging_to_standard_error  # noqa: E402
 from shotseek.cli import main  # noqa: E402
 from tests.support import probes, processes, toy  # noqa: E402
 from tests.support.weights import write_weights  # noqa: E402
@@ -36,6 +37,12 @@ def pytest_runtest_setup(item):
 
     if item.get_closest_marker("gpu") and not torch.cuda.is_available():
         pytest.skip("needs an NVIDIA GPU")
+
+
+@pytest.fixture(autouse=True)
+def _logging_as_the_command_does():
+    with logging_to_standard_error():
+        yield
 
 
 @pytest.fixture(scope="session")

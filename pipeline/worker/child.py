@@ -29,6 +29,7 @@ class Child(logging.Handler):
 
     def serve(self) -> None:
         logging.getLogger("shotseek").addHandler(self)
+        logging.getLogger("shotseek").setLevel(logging.INFO)
         vitals.listeners.append(self._send_vitals)
         threading.Thread(target=self._pulse, daemon=True).start()
         while True:

@@ -164,3 +164,29 @@ def test_odd_names_and_links_cost_no_video(tmp_path):
     found = collection(tmp_path)
     assert [video.id for video in found.videos] == ["-a", "b\nc", "d.mp4/e #1%", "\\xff/f"]
     assert [problem.video for problem in found.failed] == ["itself"]
+
+
+def test_a_link_does_not_hide_the_folder_that_it_leads_to(tmp_path):
+    touch(tmp_path, "Zoo/deep/z.mp4")
+    (tmp_path / "Favourites").symlink_to("Zoo")
+    (tmp_path / "Best").symlink_to("Zoo/deep")
+    assert [video.id for video in collection(tmp_path).videos] == ["Zoo/deep/z"]
+
+
+def test_proxies_renders_and_raw_files_are_named_as_passed_over(tmp_path):
+    footage = ["P.photoslibrary/originals/0/a.mov", "Render Files/b.mp4", "c.insv"]
+    footage += ["T.fcpbundle/Day/Original Media/d.mp4"]
+    folders = ["T.fcpbundle/Day/Transcoded Media", "T.fcpbundle/Day/Render Files", "shoot/Proxy"]
+    folders += ["P.photoslibrary/resources", "Adobe Premiere Pro Video Previews", "M4ROOT/SUB"]
+    touch(tmp_path, *footage, "e.BRAW", "f.r3d", *(f"{name}/x/copy.mov" for name in folders))
+    listing = list_source(tmp_path)
+    assert set(map(listing.relative, listing.paths)) == set(footage)
+    assert set(listing.passed_over) == {*folders, "e.BRAW", "f.r3d"}
+
+
+def test_ids_are_composed_and_stay_as_published():
+    typed, of_macos = "Caf\u00e9", "Cafe\u0301"
+    assert video_ids([f"{of_macos}.mp4"], {f"{of_macos}.mp4": of_macos}) == [typed]
+    assert video_ids([f"{of_macos}.mp4", f"{typed}.mp4"]) == [f"{typed}.mp4", f"{typed}.mp4~"]
+    assert video_ids(["a.mov", "a.mp4"], {"a.mp4": "a"}) == ["a.mov", "a"]
+    assert video_ids(["a.mov"], {"a.mov": "a.mov", "a.mp4": "a"}) == ["a.mov"]
