@@ -12,6 +12,8 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
+from extractors import dvd
+
 Keys = NDArray[np.uint64]
 
 FINE_TICK_SECONDS, COARSE_TICK_SECONDS = 0.02, 2.0  # Linux's own file systems, and FAT
@@ -28,14 +30,15 @@ def keys_of(texts: Iterable[str]) -> Keys:
 
 
 def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
+    """That of a DVD title's first file, like its stamp, covers all of the title."""
+    with dvd.open_bytes(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def file_stamp(path: Path) -> str:
     """Changes whenever the file does, even if a copy kept the old modification time."""
-    status = path.stat()
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    parts = (part.stat() for part in dvd.parts_of(path))
+    return " ".join(f"{each.st_size} {each.st_mtime_ns} {each.st_ctime_ns}" for each in parts)
 
 
 def cache_folder() -> Path:
@@ -64,7 +67,7 @@ class DigestCache:
             return known
         name = str(file.absolute())
         # A file written twice within a tick of its file system's clock keeps its stamp.
-        changed = file.stat().st_ctime_ns
+        changed = max(part.stat().st_ctime_ns for part in dvd.parts_of(file))
         tick = FINE_TICK_SECONDS if changed % 10**7 else COARSE_TICK_SECONDS
         if 0 <= (age := time.time() - changed / 1e9) < tick:
             time.sleep(tick - age)

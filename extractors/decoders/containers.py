@@ -12,7 +12,7 @@ from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.format import Flags
 
-from extractors import limits
+from extractors import dvd, limits
 from extractors.decoders.joins import Recording
 from extractors.errors import DecodeError, PassingError
 
@@ -88,9 +88,11 @@ def open_file(
 ) -> InputContainer:
     if not path.stat().st_size:
         raise DecodeError("cannot be opened: it is empty")
+    parts = dvd.parts_of(path)
     # An absolute path cannot be taken for a protocol.
     return av.open(
-        str(path.absolute()),
+        dvd.Joined(parts) if len(parts) > 1 else str(path.absolute()),
+        "r",
         options=options,
         container_options=SAFE,
         hwaccel=hwaccel,

@@ -1,6 +1,7 @@
 """decord as a decoder. It runs in a child process, because it can crash beside CUDA."""
 
 import importlib.util
+import os
 import struct
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from extractors import dvd
 from extractors.backbones.catalogue import SIDE
 from extractors.decoders.clock import Clock
 from extractors.errors import DecodeError, ExtractorError
@@ -64,6 +66,9 @@ def _resize(picture: Picture, width: int, height: int) -> Picture:
 def _write_frames(path: str) -> None:
     import decord
 
+    if len(parts := dvd.parts_of(Path(path))) > 1:
+        os.chdir(parts[0].parent)
+        path = dvd.concat_address(parts)
     video = decord.VideoReader(path)
     usual_duration = 1 / video.get_avg_fps()
     times = video.get_frame_timestamp(range(len(video)))

@@ -12,6 +12,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
+from extractors import dvd
+
 BLOCK_BYTES = 1 << 18
 MARGIN_BYTES = 1 << 10  # holds any header that is looked at, and the packets just before it
 TS_PACKET_BYTES = 188
@@ -140,7 +142,7 @@ def recordings(path: Path, format_name: str) -> Iterator[Recording]:
 def _numbered_blocks(path: Path, joins: Joins) -> Iterator[tuple[int, bytes]]:
     """The whole file in blocks, each with the number of its recording."""
     number, data, searched = 0, b"", 0
-    with path.open("rb") as file:
+    with dvd.open_bytes(path) as file:
         while True:
             block = file.read(BLOCK_BYTES)
             data += block

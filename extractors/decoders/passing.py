@@ -10,7 +10,7 @@ from pathlib import Path
 
 import av
 
-from extractors import vitals
+from extractors import dvd, vitals
 from extractors.decoders import containers
 from extractors.errors import DecodeError, PassingError
 from extractors.limits import LimitError
@@ -24,7 +24,7 @@ OF_THE_DATA = (errno.EINVAL, errno.EPERM, errno.ENOSYS, errno.ERANGE, errno.EAGA
 def read_through(path: Path) -> None:
     """Raises `PassingError` unless every byte of the file can be read."""
     try:
-        with vitals.doing(path), path.open("rb", buffering=0) as file:
+        with vitals.doing(path), dvd.open_bytes(path) as file:
             while file.read(BLOCK_BYTES):
                 vitals.step(path)
     except OSError as error:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from extractors import dvd
 from pipeline.collections import v3c
 from pipeline.collections.derived import is_derived
 from pipeline.errors import InputError
@@ -87,10 +88,12 @@ def _walk(source: Path) -> Listing:
             if _is_litter(entry.name.lower()):
                 continue
             if not os.path.isdir(entry.path) if entry.is_symlink() else not entry.is_dir():
-                if _is_video(folder, entry.name):
-                    found.append(entry.path)
-                else:
+                if dvd.is_menu(entry.name):
+                    listing.passed_over[listing.relative(entry.path)] = "is a DVD's menu"
+                elif not _is_video(folder, entry.name):
                     _note_other_file(entry, listing)
+                elif not dvd.is_later_part(entry.path):
+                    found.append(entry.path)
             elif is_derived(entry.path):
                 listing.passed_over[listing.relative(entry.path)] = "holds proxies or renders"
             else:

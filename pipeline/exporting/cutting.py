@@ -1,6 +1,7 @@
 """Cut a shot into an MP4. Our decoder picks the frames; ffmpeg encodes them and adds the sound."""
 
 import itertools
+import os
 import shutil
 import subprocess
 import tempfile
@@ -13,6 +14,7 @@ from threading import Timer
 
 import ffmpeg
 
+from extractors import dvd
 from extractors.decoders.containers import SAFE
 from extractors.errors import DecodeError
 from extractors.frames import Picture, Span
@@ -41,7 +43,7 @@ FULL = Quality(crf=16, preset="fast")
 def find_ffmpeg() -> str:
     if not (program := shutil.which("ffmpeg")):
         raise ShotseekError("Cutting video needs the program ffmpeg, which is not on the PATH.")
-    return program
+    return os.path.abspath(program)
 
 
 def cut(footage: Footage, span: Span, out: Path, quality: Quality) -> None:
@@ -77,7 +79,7 @@ def _cut(footage: Footage, span: Span, out: Path, quality: Quality, seek: bool) 
     seconds += SECONDS_A_MEGAPIXEL * count * width * height / 1e6
     every = itertools.chain([first], frames)
     pictures = (frame.render(width, height) for frame in every)
-    if problem := _run(command, pictures, seconds):
+    if problem := _run(command, footage.path.parent, pictures, seconds):
         raise ShotseekError(f"ffmpeg could not cut {footage.path}: {problem}")
 
 
@@ -98,7 +100,12 @@ def _sound(
     tracks = footage.tracks(Span(start, start + seconds))
     lead = min(start, 1.0)  # a decoder needs a run-up
     skip = {"seek_timestamp": 1, "ss": f"{footage.origin + start - lead:.6f}"} if seek else {}
-    file = ffmpeg.input(f"file:{footage.path.absolute()}", **SAFE, **skip)
+    if len(parts := dvd.parts_of(footage.path)) > 1:
+        file = ffmpeg.input(
+            dvd.concat_address(parts), **SAFE | {"protocol_whitelist": "file,concat"}
+        )
+    else:
+        file = ffmpeg.input(f"file:{footage.path.absolute()}", **SAFE, **skip)
     shift = lead if seek else footage.origin + start - min(track.start for track in tracks)
     sound, *others = (_track(file, track, shift, seconds) for track in tracks)
     if others:  # amix takes their mean, but their sum is wanted, as far as it has room
@@ -121,10 +128,14 @@ def _track(file: ffmpeg.Stream, track: Track, shift: float, seconds: float) -> f
     )
 
 
-def _run(command: list[str], pictures: Iterable[Picture], seconds: float) -> str | None:
+def _run(
+    command: list[str], folder: Path, pictures: Iterable[Picture], seconds: float
+) -> str | None:
     """What went wrong, if anything did. Complaints go to a file, since a full pipe would block."""
     with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=log, stderr=log, cwd=folder
+        )
         assert process.stdin
         deadline = time.monotonic() + seconds
         (timer := Timer(seconds, process.kill)).start()

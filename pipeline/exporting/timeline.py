@@ -7,7 +7,7 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from extractors.frames import Span
+from pipeline.exporting.dvd_files import Piece, first_frames, pieces
 from pipeline.exporting.footage import Footage, open_footage
 from pipeline.exporting.sources import Sources
 from pipeline.exporting.tables import further_columns
@@ -18,30 +18,32 @@ def timeline_bytes(sources: Sources, hits: Sequence[Hit], name: str) -> bytes:
     picture = otio.schema.Track("V1", kind=otio.schema.TrackKind.Video)
     sound = otio.schema.Track("A1", kind=otio.schema.TrackKind.Audio)
     opened: dict[Path, Footage] = {}
+    firsts: dict[Path, dict[Path, int]] = {}
     for hit in hits:
         path, span = sources.locate(hit)
         if path not in opened:
             with open_footage(path) as opened[path]:
-                pass  # only its header is wanted
+                firsts[path] = first_frames(path, float(opened[path].rate))
         footage = opened[path]
         seconds = max(footage.seconds, sources.shots.last_end(hit.shot))
-        picture.append(clip := _clip(hit, footage, span, seconds))
-        silent = footage.sound is None
-        sound.append(otio.schema.Gap(duration=clip.duration()) if silent else clip.clone())
+        start, length = (round(time * footage.rate) for time in (span.start, seconds))
+        for piece in pieces(firsts[path], start, footage.frame_count(span), length):
+            picture.append(clip := _clip(hit, footage, piece))
+            silent = footage.sound is None
+            sound.append(otio.schema.Gap(duration=clip.duration()) if silent else clip.clone())
     has_sound = any(footage.sound is not None for footage in opened.values())
     timeline = otio.schema.Timeline(_text(name), [picture, sound] if has_sound else [picture])
     timeline.global_start_time = RationalTime(0, picture[0].duration().rate)
     return otio.adapters.write_to_string(timeline).encode()
 
 
-def _clip(hit: Hit, footage: Footage, span: Span, seconds: float) -> otio.schema.Clip:
+def _clip(hit: Hit, footage: Footage, piece: Piece) -> otio.schema.Clip:
     """Editors find a frame by the file's own timecode, so the ranges start from that."""
     rate = float(footage.rate)
     first = RationalTime(footage.first_frame, rate)
-    start, count = round(span.start * rate), footage.frame_count(span)
-    whole = TimeRange(first, RationalTime(max(round(seconds * rate), start + count), rate))
-    media = otio.schema.ExternalReference(_address(footage.path), whole)
-    media.name = _text(footage.path.name)
+    whole = TimeRange(first, RationalTime(piece.length, rate))
+    media = otio.schema.ExternalReference(_address(piece.path), whole)
+    media.name = _text(piece.path.name)
     ours = {"shot": _text(hit.shot), "video": _text(hit.video), "key": hit.key, "score": hit.score}
     theirs = {
         _text(name): _text(value if isinstance(value, str) else json.dumps(value))
@@ -50,7 +52,7 @@ def _clip(hit: Hit, footage: Footage, span: Span, seconds: float) -> otio.schema
     return otio.schema.Clip(
         media.name,  # some editors relink by it
         media,
-        TimeRange(first + RationalTime(start, rate), RationalTime(count, rate)),
+        TimeRange(first + RationalTime(piece.start, rate), RationalTime(piece.count, rate)),
         {"shotseek": ours} | ({"columns": theirs} if theirs else {}),
     )
 

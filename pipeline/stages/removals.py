@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from extractors import dvd
 from pipeline.collections.collection import Collection
 from pipeline.collections.files import Listing, printable
 from pipeline.errors import InputError
@@ -89,7 +90,8 @@ def find_removals(store: Store, collection: Collection, allowed: bool) -> Remova
             hollow.add(folder)
         else:
             (kept if id_ in collection.unread and not allowed else gone).append(id_)
-            if not _folder_among(path, listing.passed_over):
+            is_there = path in listing.passed_over or dvd.is_later_part(str(listing.root / path))
+            if not (is_there or _folder_among(path, listing.passed_over)):
                 missed.add(id_)
     settled = _settled(generation)
     return Removals(gone, kept, _problems(listing, hollow), len(missed & settled), len(settled))

@@ -23,7 +23,7 @@ SEPARATORS = "\t;,|"
 MSVD_COLUMNS = {"videoid", "start", "end", "language"}
 ENGLISH = ("english", "en", "eng")
 
-_WHOLE_NUMBER = re.compile(r"(\d+)([.,]0+)?")  # pandas saves 5 as 5.0
+_WHOLE_NUMBER = re.compile(r"(\d+)([.,]00?)?")  # pandas saves 5 as 5.0, but 5.000 may be 5000
 
 
 class Header(NamedTuple):
