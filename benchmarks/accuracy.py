@@ -25,7 +25,7 @@ from pipeline.errors import FolderTaken
 from pipeline.machine import Machine, weights_folder
 from pipeline.models.card import ZERO_SHOT
 from pipeline.models.sentences import BACKBONE, Sentences
-from pipeline.progress import log
+from pipeline.progress import log, logging_to_standard_error
 from pipeline.search.presets import PRESETS
 from pipeline.search.searcher import System
 from pipeline.search.trec import read_topics
@@ -212,6 +212,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 if __name__ == "__main__":
     try:
-        main()
+        with logging_to_standard_error():
+            main()
     except shotseek.ShotseekError as error:
         sys.exit(f"bench-accuracy: {error}")
