@@ -22,8 +22,8 @@ class Sources:
             raise NotFoundError(f"{hit.shot} was imported without its video.")
         if not (os.path.isfile(hit.path) and os.access(hit.path, os.R_OK)):
             raise NotFoundError(
-                f"The video is offline: {hit.path} cannot be read; "
-                "connect its drive, or index its new place."
+                f"The video is offline: it is not at {hit.path}, or cannot be read. "
+                "Connect its drive, or index its new place."
             )
         if not self.shots.keys.is_content_of(self.shots.row(hit.shot), path := Path(hit.path)):
             raise NotFoundError(f"{path} has changed since it was indexed: run `shotseek index`.")
