@@ -377,11 +377,18 @@ class OpenStore:
         *,
         models: str | Sequence[str] = (),
         phrases: bool = False,
+        offset: int = 0,
+        limit: int | None = None,
     ) -> Concepts:
-        """The concepts that hold one of `names`, or all, each with its best `k` shots."""
+        """The concepts that hold one of `names`, or all, each with its best `k` shots.
+
+        `offset` passes over so many of them, and at most `limit` of the rest are listed.
+        """
         from pipeline.search.listing import list_concepts
 
-        return list_concepts(self._searcher, listed(names), k, listed(models), phrases)
+        return list_concepts(
+            self._searcher, listed(names), k, listed(models), phrases, offset, limit
+        )
 
     @as_shotseek_errors()
     def features(self, backbone: str, shot: str) -> "NDArray":

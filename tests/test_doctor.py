@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from importlib.metadata import version
 
 import pytest
+import torch
 
 from extractors.backbones.catalogue import BACKBONES
 from pipeline import doctor, trials
@@ -169,7 +170,10 @@ def test_nvdec_failing_points_to_the_video_capability(monkeypatch):
     assert found.pyav
     assert found.nvdec is False
     (problem,) = found.problems
-    assert problem.startswith("NVDEC does not work (")
+    # Each build of torch has its own way to refuse a GPU that is not there.
+    with pytest.raises((AttributeError, RuntimeError)) as refusal:
+        torch.cuda.set_device(99)
+    assert problem.startswith(f"NVDEC does not work ({refusal.type.__name__}: ")
     assert "`video` driver capability" in problem
 
 

@@ -6,9 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pipeline.concepts.words import SKIPPED, STOP_WORDS, lemma, lemmas, words
+from pipeline.errors import InputError
 
 # A phrase that fewer captions hold is learnt worse than its words, so a query names those instead.
 WELL_TRAINED = 300
+LONGEST_WANTED = 200  # characters of a name that is looked for
+
+_Tree = dict[str, "_Tree"]
 
 
 class _Match(NamedTuple):
@@ -57,6 +61,10 @@ class ConceptBank:
 
     def holding(self, names: Sequence[str], phrases_only: bool) -> list[int]:
         """The concepts that hold one of the names, so "dog" finds "white dog"; with none, all."""
+        if (longest := max(map(len, names), default=0)) > LONGEST_WANTED:
+            raise InputError(
+                f"A concept's name may have {LONGEST_WANTED} characters, not {longest:,}."
+            )
         wanted = ConceptBank(names)
         return [
             number
@@ -72,18 +80,25 @@ class ConceptBank:
         return found
 
     @cached_property
-    def _beginnings(self) -> set[tuple[str, ...]]:
-        return {key[:size] for key in self._by_key for size in range(1, len(key) + 1)}
+    def _beginnings(self) -> _Tree:
+        """Each word that starts a name leads to those that may follow it."""
+        tree: _Tree = {}
+        for key in self._by_key:
+            branch = tree
+            for word in key:
+                branch = branch.setdefault(word, {})
+        return tree
 
     def _matches(self, typed: list[str]) -> Iterator[_Match]:
         places = [place for place, word in enumerate(typed) if word not in SKIPPED]
         key = key_of(typed)
         for first, start in enumerate(places):
+            branch = self._beginnings
             for last in range(first, len(places)):
-                part = key[first : last + 1]
-                if part not in self._beginnings:
+                if key[last] not in branch:
                     break
-                if part in self._by_key:
+                branch = branch[key[last]]
+                if (part := key[first : last + 1]) in self._by_key:
                     yield _Match(start, places[last] + 1, self._by_key[part])
 
     def _named(self, typed: list[str]) -> list[_Match]:

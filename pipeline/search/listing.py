@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from indexes.ranking import best_rows
+from pipeline.concepts.bank import ConceptBank
 from pipeline.concepts.words import lemmas, words
 from pipeline.errors import InputError
 from pipeline.search.query import MOST_CHARACTERS, check_count
@@ -12,24 +13,34 @@ from pipeline.search.searcher import Searcher
 
 
 def list_concepts(
-    searcher: Searcher, names: Sequence[str], k: int, models: Sequence[str], phrases: bool
+    searcher: Searcher,
+    names: Sequence[str],
+    k: int,
+    models: Sequence[str],
+    phrases: bool,
+    offset: int = 0,
+    limit: int | None = None,
 ) -> Concepts:
-    check_count("k", k, least=0)
+    for what, count in (("k", k), ("offset", offset), ("limit", limit or 0)):
+        check_count(what, count, least=0)
     scorers = {name: searcher.scorer(name) for name in searcher.ensemble(System(models))}
-    banks = [scorer.model.bank for scorer in scorers.values()]
-    if not any(map(len, banks)):
+    banks = {name: scorer.model.bank for name, scorer in scorers.items()}
+    if not any(map(len, banks.values())):
         raise InputError(f"There are no concepts in {', '.join(scorers)}: name another --model.")
-    for name in names:
-        if not any(bank.holding([name], phrases) for bank in banks):
-            raise InputError(f"No concept of {', '.join(scorers)} holds {name!r}.")
+    listed = [(model, n) for model, bank in banks.items() for n in bank.holding(names, phrases)]
+    if names:
+        wanted = ConceptBank(names)
+        held = {each for model, n in listed for each in wanted.held_by(banks[model].names[n])}
+        if lacking := [name for number, name in enumerate(names) if number not in held]:
+            raise InputError(f"No concept of {', '.join(scorers)} holds {lacking[0]!r}.")
     found = []
-    for (model, scorer), bank in zip(scorers.items(), banks, strict=True):
-        for number in bank.holding(names, phrases):
-            rows, scores = scorer.index.concept_column(number)
-            best = best_rows(scores, k).tolist() if k and len(rows) else []
-            hits = [searcher.shots.hit(int(rows[at]), round(float(scores[at]), 3)) for at in best]
-            count = bank.counts[number] if bank.counts else None
-            found.append(Concept(bank.names[number], count, model, len(rows), hits))
+    for model, number in listed[offset:][:limit]:
+        bank = banks[model]
+        rows, scores = scorers[model].index.concept_column(number)
+        best = best_rows(scores, k).tolist() if k and len(rows) else []
+        hits = [searcher.shots.hit(int(rows[at]), round(float(scores[at]), 3)) for at in best]
+        captions = bank.counts[number] if bank.counts else None
+        found.append(Concept(bank.names[number], captions, model, len(rows), hits))
     return Concepts(found)
 
 

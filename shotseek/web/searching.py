@@ -1,15 +1,18 @@
 """The routes that search, and those that say what there is to search."""
 
+import io
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field
 
 from pipeline.activity import Activity
 from pipeline.choices import Mode
 from pipeline.reports import Status
+from pipeline.search.pictures import read_picture
 from pipeline.search.results import Concepts, ModelInfo, Results, VideoInfo
 from shotseek.opened import OpenStore
 from shotseek.web import kept
@@ -23,6 +26,7 @@ MOST_NAMES = 64  # of one parameter that may be repeated
 MOST_BEST_SHOTS = 10  # for each of thousands of concepts
 SEARCHING = [in_turn("searching")]
 BYTES = {"schema": {"type": "string", "format": "binary"}}
+A_FILE = {"requestBody": {"required": True, "content": {"*/*": BYTES}}}
 
 router = APIRouter()
 Names = Annotated[list[str], Field(default_factory=list, max_length=MOST_NAMES)]
@@ -64,17 +68,29 @@ def search(asked: Annotated[Search, Query()], store: Store) -> Response:
     return asked.in_store(store)
 
 
-@router.post(
-    "/search",
-    response_model=Results,
-    dependencies=SEARCHING,
-    openapi_extra={"requestBody": {"required": True, "content": {"*/*": BYTES}}},
-)
+@router.post("/search", response_model=Results, dependencies=SEARCHING, openapi_extra=A_FILE)
 async def search_by_picture(
     asked: Annotated[Search, Query()], request: Request, store: Store
 ) -> Response:
     """The body is a picture's file."""
     return await run_in_threadpool(asked.in_store, store, await request.body())
+
+
+def _as_png(picture: bytes) -> bytes:
+    Image.fromarray(read_picture(picture)).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+@router.post(
+    "/picture",
+    response_class=Response,
+    responses={200: {"content": {"image/png": {}}}},
+    dependencies=SEARCHING,
+    openapi_extra=A_FILE,
+)
+async def picture(request: Request) -> Response:
+    """The body's picture as a search sees it, for browsers that cannot read its format."""
+    return Response(await run_in_threadpool(_as_png, await request.body()), media_type="image/png")
 
 
 @router.get("/concepts", response_model=Concepts, dependencies=[in_turn("listing")])
@@ -84,10 +100,13 @@ def concepts(
     model: Annotated[Names, Query()],
     k: Annotated[int, Query(ge=0, le=MOST_BEST_SHOTS)] = 3,
     phrases: bool = False,
+    offset: Annotated[int, Query(ge=0, le=MOST_OFFSET, description="Concepts to skip")] = 0,
+    limit: Annotated[int | None, Query(ge=1, le=MOST_HITS, description="Default: all")] = None,
 ) -> Response:
     """The same JSON as `shotseek concepts --json`."""
-    if name:
-        return answer(store.concepts(name, k, models=model, phrases=phrases))
+    if name or offset or limit:
+        page = store.concepts(name, k, models=model, phrases=phrases, offset=offset, limit=limit)
+        return answer(page)
     listing = kept.all_concepts(store, k, tuple(model), phrases)
     return Response(listing, media_type="application/json")
 

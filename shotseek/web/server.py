@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import uvicorn
 
 from pipeline.errors import InputError
+from shotseek.web.answers import with_json_refusals
 from shotseek.web.app import create_app
 from shotseek.web.guard import Guard, Token, is_loopback
 from shotseek.web.latest import Latest
@@ -54,7 +55,7 @@ class Server:
         host, port = listener.getsockname()[:2]
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         config = uvicorn.Config(
-            Guard(create_app(latest, token), token),
+            Guard(with_json_refusals(create_app(latest, token)), token),
             lifespan="off",
             ws="none",
             log_level="warning",  # so no request is logged

@@ -1,10 +1,11 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from skimage import data
 
 import shotseek
@@ -15,6 +16,7 @@ from pipeline.machine import Machine
 from pipeline.models.stills import Stills
 from pipeline.search import pictures
 from pipeline.search.pictures import read_picture
+from tests.support.processes import run
 from tests.support.videos import picture, write_video
 
 
@@ -72,6 +74,35 @@ def test_a_picture_is_read_as_a_viewer_shows_it():
     assert (read_picture(saved(np.full((8, 8), 100 << 8, np.uint16))) == 100).all()
 
 
+def test_an_iphones_picture_is_read_upright():
+    """As an iPhone writes it: in tiles, lying on its side, and turned by both HEIF and EXIF."""
+    heic = Path(__file__).parents[1] / "support/turned.heic"
+    assert difference(read_picture(heic), read_picture(saved(picture(5, "red")))) < 3
+
+
+@pytest.mark.parametrize("orientation", [1, 2, 5, 6])
+@pytest.mark.parametrize("format", ["PNG", "TIFF"])
+def test_a_large_picture_is_scaled_as_if_in_one_piece(orientation, format):
+    large = Image.fromarray(data.coffee()).resize((2801, 1801), Image.Resampling.NEAREST)
+    (exif := large.getexif())[0x0112] = orientation
+    whole = ImageOps.exif_transpose(large).resize((224, 224), Image.Resampling.BILINEAR)
+    content = saved(large, format, exif=exif, compress_level=0)
+    assert difference(read_picture(content), np.array(whole)) < 0.5
+
+
+def test_a_large_transparent_picture_is_held_only_once(tmp_path):
+    side = 4000
+    Image.new("RGBA", (side, side)).save(tmp_path / "a.png", compress_level=1)
+    code = """if True:
+        import sys, re, pathlib
+        from pipeline.search.pictures import read_picture
+        peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+        before = peak()
+        read_picture(pathlib.Path(sys.argv[1]))
+        print((peak() - before) * 1024)"""
+    assert int(run("python", "-c", code, tmp_path / "a.png").stdout) < 1.7 * 4 * side**2
+
+
 def claiming(side):
     header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
     small = saved(picture(0))
@@ -86,12 +117,15 @@ def claiming(side):
         (saved(picture(0))[:200], "is damaged"),
         (claiming(9_000), "limit of 80,000,000 pixels"),
         (claiming(90_000), "limit of 80,000,000 pixels"),
+        (saved(Image.new("1", (1, 65_536))), "65,535 on a side"),
+        (saved(picture(0), "WEBP"), "limit of 100 pixels"),
         (bytes(2_000_001), "limit of 2 MB"),
     ],
-    ids=["empty", "postscript", "cut", "large", "huge", "long"],
+    ids=["empty", "postscript", "cut", "large", "huge", "tall", "webp", "long"],
 )
 def test_a_bad_picture_is_refused(content, message, tmp_path, monkeypatch):
     monkeypatch.setattr(pictures, "MOST_BYTES", 2_000_000)
+    monkeypatch.setitem(pictures.MOST_PIXELS_OF, "WEBP", 100)
     (tmp_path / "a.png").write_bytes(content)
     with pytest.raises(shotseek.InputError, match=rf"a\.png .*{message}"):
         read_picture(tmp_path / "a.png")

@@ -1,9 +1,11 @@
 import http.client
+import json
 
 import httpx
 import pytest
 
 from shotseek.web.app import MOST_UPLOAD_BYTES
+from shotseek.web.exporting import MOST_BYTES
 from tests.web.site import TOKEN, serving
 
 
@@ -72,14 +74,51 @@ def test_a_cookie_stands_for_the_token_without_holding_it(locked):
         )
 
 
-@pytest.mark.parametrize("route", ["search", "export"])
-def test_a_large_upload_is_refused_before_it_is_sent(site, route):
+def too_large(limit):
+    return {"detail": f"The request's body is larger than the limit of {limit // 10**6} MB."}
+
+
+each_upload = pytest.mark.parametrize(
+    ("route", "limit"), [("search", MOST_UPLOAD_BYTES), ("export", MOST_BYTES)]
+)
+
+
+@each_upload
+def test_a_large_upload_is_refused_before_it_is_sent(site, route, limit):
     connection = http.client.HTTPConnection(site.removeprefix("http://"), timeout=120)
-    connection.request("POST", f"/api/{route}", headers={"content-length": MOST_UPLOAD_BYTES + 1})
-    assert connection.getresponse().status == 413
+    connection.request("POST", f"/api/{route}", headers={"content-length": limit + 1})
+    response = connection.getresponse()
+    assert (response.status, json.load(response)) == (413, too_large(limit))
     connection.close()
 
 
-def test_an_upload_of_unstated_length_is_cut_off(api):
-    megabytes = (bytes(10**6) for _ in range(MOST_UPLOAD_BYTES // 10**6 + 1))
-    assert api.post("search", content=megabytes).status_code == 413
+@each_upload
+def test_an_upload_of_unstated_length_is_cut_off(api, route, limit):
+    response = api.post(route, content=(bytes(10**6) for _ in range(limit // 10**6 + 1)))
+    assert (response.status_code, response.json()) == (413, too_large(limit))
+
+
+@pytest.mark.parametrize("route", ["video?shot=late_1", "preview?shot=late_1", "../icon.svg"])
+def test_a_bad_range_is_refused_in_json(api, ffmpeg, route):
+    size = len(api.get(route).content)
+    beyond = api.get(route, headers={"range": f"bytes={size}-"})
+    assert (beyond.status_code, beyond.headers["content-range"]) == (416, f"bytes */{size}")
+    assert "beyond the file's end" in beyond.json()["detail"]
+    for malformed in ("nonsense", "bytes=9-1", "bytes=a-b"):
+        response = api.get(route, headers={"range": malformed})
+        assert (response.status_code, "bytes=0-1023" in response.json()["detail"]) == (400, True)
+
+
+def test_concepts_come_in_pages_and_a_name_has_a_limit(api):
+    whole = api.get("concepts").json()["concepts"]
+    pages = [
+        api.get(f"concepts?limit=5&offset={offset}").json()["concepts"]
+        for offset in range(0, len(whole) + 5, 5)
+    ]
+    assert (len(pages[0]), pages[-1]) == (5, [])
+    assert [concept for page in pages for concept in page] == whole
+    named = api.get("concepts?name=red&name=blue").json()["concepts"]
+    assert api.get("concepts?name=red&name=blue&offset=1").json()["concepts"] == named[1:]
+    for name, said in (("red " * 51, "200 characters, not 204"), ("zebra", "holds 'zebra'")):
+        refused = api.get("concepts", params={"name": ["red", name]})
+        assert (refused.status_code, said in refused.json()["detail"]) == (400, True)

@@ -1,5 +1,7 @@
 """The page of a store that is not ready, or that is being indexed."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
@@ -84,3 +86,13 @@ def test_counts_and_concepts_follow_and_back_offers_newer_results(page, sample):
     page.go_back()
     expect(button(page, "Refresh results")).to_be_visible()
     assert len(shown(page)) == 3
+
+
+def test_a_picture_that_the_browser_cannot_read_goes_by_the_server(page, sample):
+    run_index(sample / "videos", sample / "<b>new", models=[str(sample / "colours")])
+    page.goto("/")
+    expect(page.locator("h1")).to_have_text("Search 3 shots in 2 videos")
+    page.locator("#picture-file").set_input_files(sample / "expected.json")
+    expect(page.locator("#toast")).to_contain_text("none of the formats")
+    page.locator("#picture-file").set_input_files(Path(__file__).parents[1] / "support/turned.heic")
+    expect(cards(page).first).to_have_attribute("title", "trip_1")  # the red one

@@ -1,4 +1,4 @@
-import httpx
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -6,6 +6,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from tests.web.site import HOSTILE
+from tests.web.test_page import png
 
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 # Made-up names are refused at once, so some cases are given real ones.
@@ -20,12 +21,34 @@ REAL = {
     "model": ["paints"],
     "name": ["red"],
 }
+SHOT, HITS = {"params": {"shot": REAL["shot"]}}, {"hits": [{"shot": REAL["shot"]}]}
+# A request that must succeed, for each operation that needs more than its address.
+GOOD = {
+    "GET /api/search": {"params": {"q": REAL["q"]}},
+    "POST /api/search": {"content": png("red")},
+    "POST /api/picture": {"content": png("red")},
+    "POST /api/picks": {"json": HITS},
+    "POST /api/export": {"json": HITS | {"format": "csv"}},
+    **{f"GET /api/{route}": SHOT for route in ("shot", "thumbnail", "video", "preview")},
+}
 
 
-def test_no_request_gives_a_server_error_or_an_undescribed_answer(site, ffmpeg):
-    description = httpx.get(f"{site}/api/openapi.json", trust_env=False, timeout=120).json()
-    schema, succeeded = schemathesis.openapi.from_dict(description), set()
-    operations = [found.ok() for found in schema.get_all_operations()]
+@pytest.fixture
+def operations(api):
+    schema = schemathesis.openapi.from_dict(api.get("openapi.json").json())
+    return [found.ok() for found in schema.get_all_operations()]
+
+
+def test_every_operation_succeeds_with_an_answer_as_described(api, site, operations, ffmpeg):
+    assert GOOD.keys() < {operation.label for operation in operations}
+    for operation in operations:
+        good = GOOD.get(operation.label, {})
+        response = api.request(operation.method, site + operation.path, **good)
+        assert response.is_success, (operation.label, response.text)
+        operation.Case().validate_response(response, checks=CHECKS)
+
+
+def test_no_request_gives_a_server_error_or_an_undescribed_answer(site, operations, ffmpeg):
     for operation in operations:
         cases = [operation.as_strategy(mode) for mode in schemathesis.GenerationMode]
 
@@ -36,9 +59,6 @@ def test_no_request_gives_a_server_error_or_an_undescribed_answer(site, ffmpeg):
                 case.query = {name: REAL.get(name, value) for name, value in case.query.items()}
                 if isinstance(case.body, dict):
                     case.body["hits"] = [{"shot": REAL["shot"]}]
-            if case.call_and_validate(base_url=site, checks=CHECKS, timeout=120).status_code < 300:
-                succeeded.add(case.operation.label)
+            case.call_and_validate(base_url=site, checks=CHECKS, timeout=120)
 
         check()
-    # Not all: the cases drawn depend on which modules earlier tests have loaded.
-    assert len(succeeded) > len(operations) / 2

@@ -1,13 +1,22 @@
 // Search by a picture that is chosen, dropped or pasted.
 
 import { afresh, go } from "./address.js";
+import { request } from "./api.js";
 import { $, el, toast } from "./dom.js";
 
 const SIDE = 640; // well above what a network takes, and small enough for a history entry
 
+/** Most browsers cannot read an iPhone's HEIC, or a TIFF. */
+async function readByServer(file) {
+  const response = await request("picture", {}, { method: "POST", body: file });
+  return createImageBitmap(await response.blob());
+}
+
 async function searchBy(file) {
-  const bitmap = await createImageBitmap(file).catch(() => null);
-  if (!bitmap) return toast(`${file.name} is not a picture that this browser can read.`);
+  const bitmap = await createImageBitmap(file)
+    .catch(() => readByServer(file))
+    .catch((error) => toast(`${file.name} is not a picture that can be read. ${error.message}`));
+  if (!bitmap) return;
   const scale = Math.min(1, SIDE / Math.max(bitmap.width, bitmap.height));
   const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side * scale));
   const canvas = el("canvas", { width, height });
