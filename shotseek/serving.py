@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Unpack
 from pipeline.errors import ShotseekError, VideosFailed, as_shotseek_errors
 from pipeline.paths import PathLike, absolute
 from pipeline.reports import IndexSummary
+from pipeline.text_files import keeping_pipes
 from shotseek.building import IndexOptions, checked_request
 from shotseek.opened import open
 
@@ -55,6 +56,7 @@ def serve(
 
 
 @as_shotseek_errors()
+@keeping_pipes()
 def index_and_serve(
     source: PathLike | None,
     store: PathLike,
@@ -80,13 +82,14 @@ def index_and_serve(
         latest.own_run = starting = Activity("running", "prepare", 0, 0, 0.0, None, None)
         with server.in_background():
             log.info(ADDRESS_LINE, server.url)
-            request = checked_request(source, store, options)  # which may download weights
-            from flows.running import run_now
+            checked = checked_request(source, store, options)  # which may download weights
+            from flows.running import check_ray, run_now
 
-            with latest.following():  # only now, or two threads would import torch at once
+            check_ray(checked.request)
+            with latest.following():  # only now, or two threads would import the same libraries
                 try:
                     with as_shotseek_errors():
-                        summary = run_now(request, strict=False)
+                        summary = run_now(checked, strict=False)
                 except Exception as error:
                     failure = error
                     latest.own_run = replace(starting, state="failed", error=str(error))
