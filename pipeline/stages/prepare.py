@@ -13,6 +13,7 @@ from pipeline.features import backbone_column, is_extractable
 from pipeline.machine import Machine, weights_folder
 from pipeline.models.card import CARD, WEIGHTS, ZERO_SHOT, Card
 from pipeline.models.loading import load_model
+from pipeline.models.same_weights import check_same_weights
 from pipeline.models.sentences import BACKBONE
 from pipeline.models.zero_shot import ZeroShotModel, zero_shot_card
 from pipeline.paths import absolute
@@ -78,6 +79,8 @@ def prepare(request: IndexRequest) -> IndexJob:
     names = [*profile.backbones, *settings.backbones, *([BACKBONE] if zero_shot else [])]
     names += [each.name for card in cards.values() for each in card.inputs if is_extractable(each)]
     features = {name: backbone_column(name, weights) for name in sorted(set(names))}
+    if store:
+        check_same_weights(store, features.values(), weights)
     imported = (
         [each for each in store.feature_columns() if not is_extractable(each)] if store else []
     )
