@@ -50,6 +50,7 @@ class Renderer:
         mapped = hdr.needs_mapping(frame.color_trc, frame.color_primaries)
         # The scaler keeps two fields apart, so even a small picture would be combed: take one.
         fields = 2 if frame.interlaced_frame else 1
+        pixels: NDArray
         try:
             if ground := self._grounds.of(frame):
                 rgba = self._convert(frame, frame.width, frame.height, "rgba", mapped)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from extractors.decoders.containers import open_video
 from extractors.decoders.packets import MP4
+from extractors.decoders.transparency import has_hidden_alpha
 from extractors.errors import DecodeError
 
 MEDIA_TYPES = {MP4: "video/mp4", "matroska,webm": "video/webm"}
@@ -23,6 +24,8 @@ def _playable(path: Path, size: int, modified: int) -> tuple[str, float] | None:
         is_common = (
             container.format.name in MEDIA_TYPES
             and len(container.streams.video) == 1
+            and len(sounds) <= 1  # a browser would play the first, which may be silent
+            and not has_hidden_alpha(stream)  # and show dark letters on black
             and codec.codec.canonical_name in PICTURES
             and codec.pix_fmt in ("yuv420p", "yuvj420p")
             and all(each and each.codec.canonical_name in SOUNDS for each in sounds)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from shotseek.web.originals import media_type
 from tests.exporting.test_cutting import GROUPS, cut, sound_of
 from tests.support.videos import write_video
 
@@ -45,3 +46,12 @@ def test_what_a_clip_plays(ffmpeg, tmp_path, extension, tracks, flags, expected)
     samples = sound_of(cut(path, (1, 1.6), tmp_path / "clip.mp4"))
     assert tones(samples) == dict.fromkeys(expected, 0.4)
     assert len(samples) / 48000 == pytest.approx(0.6, abs=0.03)
+
+
+@pytest.mark.parametrize(("count", "expected"), [(1, "video/mp4"), (2, None)])
+def test_a_browser_gets_the_preview_of_a_file_with_several_tracks(
+    ffmpeg, tmp_path, count, expected
+):
+    inputs = ("-i", write_video(tmp_path / "a.mp4", 10), "-f", "lavfi", "-i", "sine=d=0.4")
+    ffmpeg(*inputs, "-map", 0, *["-map", 1] * count, "-c:v", "copy", tmp_path / "b.mp4")
+    assert media_type(tmp_path / "b.mp4", 0.4) == expected
