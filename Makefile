@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup setup-gpu demo test test-gpu lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off
+.PHONY: setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off
 
 setup: .venv/installed
 
@@ -27,6 +27,9 @@ test-gpu: test-gpu-decoding test-gpu-networks test-gpu-faiss
 
 test-gpu-%:
 	$(or $(wildcard $(BIN)/python),$(PYTHON)) -m pytest --confcutdir tests/gpu tests/gpu/test_$*.py --no-skips
+
+gpu-check:
+	$(or $(wildcard $(BIN)/python),$(PYTHON)) -m benchmarks.gpu_check --data "$(or $(DATA),../shared/data)" $(OPTIONS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,0 +1,1 @@
+"""Run all that shotseek does on a GPU, in under ten minutes and with no network."""
