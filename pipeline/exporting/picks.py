@@ -29,7 +29,8 @@ STANDARD_INPUT = Path("standard input")  # its name in messages
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _TIME_HEADING = re.compile(r"(start|end)(?:time)?(?:s|secs?|seconds)?")
-_TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,6}):)?(-?(?:\d+[.,]?\d*|[.,]\d+))(?: ?s)?")
+_NUMBER = r"-?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d{1,2})?"
+_TIME = re.compile(rf"(?:(?:(\d{{1,4}}):)?(\d{{1,6}}):)?({_NUMBER})(?: ?s)?")
 
 Placed = tuple[str, Hit]  # where a pick stands, and what it says
 

@@ -208,6 +208,7 @@ def test_edited_times_and_further_columns_reach_every_format(opened, tmp_path, f
         "shot,start,end\nhome_2, 0:00:01.5 ,\n",
         "start\tshot\n1.5 s\thome_2",
         '[{"shot": "home_2", "start": 1.5}]',
+        "shot,start\nhome_2,1.50E+00",
         "home_1@:1.5-3.2",
     ],
 )
