@@ -7,8 +7,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from numpy.typing import NDArray
 
 from extractors.backbones.catalogue import Backbone
+from extractors.frames import Pixels
+from extractors.output import Input, Output
 from extractors.shots import Unit
-from extractors.video import Input, Output, Pixels
 
 Batch = list[tuple[Output, Input]]
 
@@ -38,10 +39,10 @@ class Batches:
 
     def add(self, output: Output, item: Input) -> None:
         for backbone, batch in self._filling.items():
-            if backbone.unit == item.unit and output.wants(backbone, item.shot):
+            if backbone.view == item.view and output.wants(backbone, item.shot):
                 batch.append((output, item))
                 self._owed[output] += 1
-                if len(batch) >= self._sizes[item.unit]:
+                if len(batch) >= self._sizes[backbone.unit]:
                     self._run(backbone)
 
     def flush(self) -> None:

@@ -24,13 +24,14 @@ from extractors.decoders.decord import DecordReader
 from extractors.decoders.nvdec import NvdecReader
 from extractors.decoders.pyav import PyAVReader
 from extractors.errors import DecodeError, PassingError
-from extractors.frames import Reader
+from extractors.frames import Pixels, Reader
 from extractors.halving import Halving, is_out_of_memory
 from extractors.lanes import Lanes
+from extractors.output import Input, Output
 from extractors.runtime import Runtime, keep_freed_memory, usable_cores
 from extractors.sampling import CLIP_FRAMES
 from extractors.shots import Unit
-from extractors.video import Input, Job, Output, Pixels, VideoPass
+from extractors.video import Job, VideoPass
 
 # On a CPU a batch that stays in the cache is fastest; a GPU needs a large one to be busy.
 CPU_BATCH: dict[Unit, int] = {"frame": 4, "clip": 1}
@@ -70,7 +71,7 @@ class Engine:
         self.seconds: dict[str, float] = defaultdict(float)
         self.weights = dict(weights)
         self._decoder = decoder
-        self._networks: dict[str, tuple[Network, Halving]] = {}
+        self._networks: dict[Backbone, tuple[Network, Halving]] = {}
         keep_freed_memory()
         on_cpu = runtime.gpu is None
         self.batch_sizes = CPU_BATCH if on_cpu else GPU_BATCH
@@ -168,13 +169,13 @@ class Engine:
         reached: Callable[[float], None],
     ) -> Output | DecodeError:
         """One job in the calling thread. Its inputs are handed over, and no network is run."""
-        units = {backbone.unit for backbone in backbones}
+        views = {backbone.view for backbone in backbones}
         with closing(self._readers(job.path)) as readers:
             for reader in readers:
                 # A new output for each try: a failed one may still have frames waiting in a batch.
-                output = Output(job, backbones, scratch)
+                output = Output(backbones, job.skip, scratch)
                 try:
-                    for item in VideoPass(job, reader, output, reached).inputs(units):
+                    for item in VideoPass(job, reader, output, reached).inputs(views):
                         hand_over((output, item))
                     return output
                 except DecodeError as error:
@@ -216,11 +217,11 @@ class Engine:
 
     def load(self, backbone: Backbone) -> tuple[Network, Halving]:
         name = backbone.name
-        if name not in self._networks:
+        if backbone not in self._networks:
             with self._timed("loading networks"), vitals.doing("loading"):
                 network = Network(backbone, self.weights[name], self.runtime)
-            self._networks[name] = network, Halving(name, backbone.unit)
-        return self._networks[name]
+            self._networks[backbone] = network, Halving(name, backbone.unit)
+        return self._networks[backbone]
 
     def features(self, backbone: Backbone, pictures: Sequence[Pixels]) -> Future[NDArray]:
         """Run one batch on the next free lane."""

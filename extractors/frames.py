@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Picture = NDArray[np.uint8]  # height x width x RGB
+Pixels: TypeAlias = "Picture | Tensor"  # the second on a GPU
 
 
 class Span(NamedTuple):
@@ -29,6 +30,10 @@ class Frame:
     aspect: float  # width over height, as a player shows it
     render: Callable[[int, int], Picture]  # (width, height) -> upright picture
     render_on_gpu: Callable[[int, int], "Tensor"] | None = None  # for a frame that is there
+
+    def pixels(self, width: int, height: int) -> Pixels:
+        """Rendered where the networks run."""
+        return (self.render_on_gpu or self.render)(width, height)
 
 
 class Reader(Protocol):

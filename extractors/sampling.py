@@ -27,7 +27,7 @@ def frame_time(span: Span, index: int) -> float:
     """The middle of the shot's `index`th step, or of what is left of the last one.
 
     Steps count from the start, so all but the last are known before the shot's end is. That lets
-    shot detection and sampling share one pass.
+    a whole video be sampled in one pass.
     """
     start = span.start + index * STEP
     return (start + min(start + STEP, span.end)) / 2

@@ -24,20 +24,19 @@ class Spool:
         self._file.write(values.tobytes())
         self.rows = max(self.rows, first_row + values.size // self._width)
 
-    def repeat(self, row: int, times: int) -> None:
-        """Copy a row to those after it."""
-        self._file.seek(row * self._row_bytes)
-        if values := self._file.read(self._row_bytes):  # a skipped shot's was never written
-            for _ in range(times):
-                self._file.write(values)
-            self.rows = max(self.rows, row + 1 + times)
-
     def read(self, start: int, stop: int) -> Iterator[NDArray]:
         step = BLOCK_BYTES // self._row_bytes
         for first in range(start, stop, step):
             self._file.seek(first * self._row_bytes)
             data = self._file.read(min(step, stop - first) * self._row_bytes)
             yield np.frombuffer(data, self._dtype).reshape(-1, self._width)
+
+    def pick(self, rows: NDArray) -> Iterator[NDArray]:
+        """Any rows, in blocks."""
+        step = BLOCK_BYTES // self._row_bytes
+        for first in range(0, len(rows), step):
+            distinct, places = np.unique(rows[first : first + step], return_inverse=True)
+            yield np.concatenate([next(self.read(row, row + 1)) for row in distinct])[places]
 
     def close(self) -> None:
         self._file.close()

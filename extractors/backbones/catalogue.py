@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from extractors.errors import ExtractorError
-from extractors.shots import Unit
+from extractors.shots import Unit, View
 
 SIDE = 224  # every backbone sees the whole picture, scaled to this square
 
@@ -27,9 +27,13 @@ class Backbone:
     files: tuple[str, ...] = ("model.safetensors",)  # the weights come first
     mean: Colour = (0.485, 0.456, 0.406)
     std: Colour = (0.229, 0.224, 0.225)
-    adaptive: bool = False  # may trade a little exactness for speed
+    adaptive: bool = False  # it sees key frames only, with no bars, and may run in 8 bits
     revision: str | None = None  # the repository's commit to download, where one has been tried
     sha256: tuple[str, ...] = ()  # of each of the published files, where they are known
+
+    @property
+    def view(self) -> View:
+        return "key frame" if self.adaptive else self.unit
 
     @property
     def pins(self) -> dict[str, str]:

@@ -2,6 +2,7 @@ import gc
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -72,7 +73,9 @@ def test_decoding_goes_on_while_a_network_runs(engine, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("shots", "backbones", "passes"),
     [
-        ("detect", ["number", "colour"], 1),
+        ("detect", ["key colour"], 1),
+        ("whole", ["number", "colour", "key colour"], 1),
+        ("detect", ["number", "colour", "key colour"], 2),
         ([Span(0, 1)], ["number", "colour", "numbers"], 1),
         ("detect", ["numbers"], 2),
     ],
@@ -81,7 +84,8 @@ def test_backbones_share_one_decode(engine, tmp_path, monkeypatch, shots, backbo
     opened, frames = [], PyAVReader.__iter__
     monkeypatch.setattr(PyAVReader, "__iter__", lambda self: opened.append(1) or frames(self))
     job = Job(write_video(tmp_path / "a.mp4", 25), shots)
-    outcomes(engine, [job], [PROBES[name] for name in backbones])
+    probes = PROBES | {"key colour": replace(PROBES["colour"], adaptive=True)}
+    outcomes(engine, [job], [probes[name] for name in backbones])
     assert len(opened) == passes
 
 

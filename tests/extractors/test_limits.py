@@ -8,7 +8,8 @@ from extractors.decoders.containers import stated_seconds
 from extractors.decoders.pyav import PyAVReader
 from extractors.frames import Span
 from extractors.limits import LimitError
-from extractors.video import Job, Output, VideoPass
+from extractors.output import Output
+from extractors.video import Job, VideoPass
 from tests.extractors.test_awkward_videos import LARGER, OTHER_PID, join
 from tests.support.probes import PROBES
 from tests.support.videos import number_shown, write_video
@@ -20,7 +21,7 @@ IN_ORDER = {"bf": "0"}
 def extract(video, shots="whole", probe="number", skip=()):
     """The number of inputs that a network would get, and the first feature of each row."""
     backbone, job = PROBES[probe], Job(video, shots, {probe: skip})
-    output = Output(job, [backbone], None)
+    output = Output([backbone], job.skip, None)
     inputs = list(VideoPass(job, PyAVReader(video), output, lambda _: None).inputs([backbone.unit]))
     for each in inputs:
         if output.wants(backbone, each.shot):

@@ -1,4 +1,5 @@
 import itertools
+import weakref
 
 import pytest
 from hypothesis import given
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from extractors import sampling
 from extractors.decoders.clock import Clock, without_strays
 from extractors.frames import Frame, Span
-from extractors.shots import DETECTOR_LAG, ShotFinder, sample_given
+from extractors.shots import sample_given, sample_whole
 
 
 def frames_at(times, last_duration=0.04):
@@ -37,30 +38,17 @@ def test_clip_windows_are_equal_and_stay_in_their_shot(seconds, clips):
     assert steps == pytest.approx([seconds / (32 * clips)] * len(steps))
 
 
-@given(
-    st.lists(st.sampled_from([0.01, 1 / 60, 0.04, 0.25, 0.5, 1.7]), min_size=1, max_size=200),
-    st.sets(st.integers(1, 200)),
-)
-def test_shots_found_on_the_way_are_sampled_like_given_ones(durations, cuts):
+@given(st.lists(st.sampled_from([0.01, 1 / 60, 0.04, 0.25, 0.5, 1.7]), max_size=200))
+def test_a_whole_video_is_sampled_like_a_given_shot(durations):
     frames = frames_at([0, *itertools.accumulate(durations)])
-    seen = itertools.count()
-
-    def detector(frame):
-        late = next(seen) - DETECTOR_LAG
-        return frames[late].time if late in cuts else None
-
-    finder = ShotFinder(detector)
-    found = list(finder.sample(frames))
-    starts = [0, *(frames[cut].time for cut in sorted(cuts) if cut < len(frames) - DETECTOR_LAG)]
-    assert [span.start for span in finder.spans] == starts
-    assert found == list(sample_given(frames, finder.spans, ["frame"]))
-    for sample, frame in found:
-        assert finder.spans[sample.shot].start <= frame.time < finder.spans[sample.shot].end
+    whole = Span(0, frames[-1].time + frames[-1].duration)
+    assert list(sample_whole(frames)) == list(sample_given(frames, [whole], ["frame"]))
 
 
 def test_a_long_shot_holds_under_a_second_of_frames():
-    finder = ShotFinder(None)
-    held = [len(finder._recent) for _ in finder.sample(frames_at(n / 25 for n in range(5000)))]
+    alive = weakref.WeakSet()
+    frames = (alive.add(f := Frame(n / 25, 0.04, 1.0, None)) or f for n in range(5000))
+    held = [len(alive) for _ in sample_whole(frames)]
     assert len(held) == 400
     assert max(held) < 25
 

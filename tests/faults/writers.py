@@ -24,7 +24,7 @@ from tests.support.runs import run_index
 
 # Forks of one process that has imported torch start at once.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__, "extractors.detection", "timm"])
+PROCESSES.set_forkserver_preload([__name__, "extractors.engine", "timm"])
 
 CHANGES = ("open", "os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir", "os.truncate")
 

@@ -1,0 +1,69 @@
+"""Full sampling: every sample goes through the networks, unless the picture has stood still."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from extractors.backbones.catalogue import SIDE
+from extractors.frames import Frame, Pixels
+from extractors.output import Input, Output
+from extractors.sampling import CLIP_FRAMES
+from extractors.shots import Sample, Unit
+
+# A picture is the same as another if no block of so many pixels a side differs by more levels.
+BLOCK, SAME_LEVELS = 8, 4
+
+
+class FullRate:
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self._frame: Frame | None = None
+        self._blocks: NDArray | None = None  # of the picture that last changed
+        self._clips: dict[int, list[Pixels]] = defaultdict(list)
+        self._unchanged: dict[int, int] = defaultdict(int)  # a shot's clip frames since then
+        self._shown: dict[tuple[Unit, int], int] = {}  # the row that is just that picture
+
+    def picture(self, frame: Frame) -> Pixels:
+        if frame is not self._frame:
+            self._frame, self._picture = frame, frame.pixels(SIDE, SIDE)
+            if self._has_changed():
+                self._shown.clear()
+                self._unchanged.clear()
+        return self._picture
+
+    def _has_changed(self) -> bool:
+        if not isinstance(self._picture, np.ndarray):  # a GPU computes sooner than it compares
+            return True
+        blocks = np.asarray(Image.fromarray(self._picture).reduce(BLOCK), np.int16)
+        if self._blocks is not None and np.abs(blocks - self._blocks).max() <= SAME_LEVELS:
+            return False
+        self._blocks = blocks
+        return True
+
+    def add(self, sample: Sample, frame: Frame) -> Iterator[Input]:
+        unit, shot, pictures = sample.unit, sample.shot, [self.picture(frame)]
+        if unit == "clip":
+            self._clips[shot] += pictures
+            self._unchanged[shot] += 1
+            if len(self._clips[shot]) < CLIP_FRAMES:
+                return
+            pictures = self._clips.pop(shot)
+        if (row := self._shown.get((unit, shot))) is None:
+            pixels = _stack(pictures) if unit == "clip" else pictures[0]
+            yield (item := self._output.new_input(unit, shot, pixels))
+            row = item.row
+            if unit == "frame" or self._unchanged[shot] >= CLIP_FRAMES:
+                self._shown[unit, shot] = row
+        self._output.add_samples(unit, shot, [row])
+
+
+def _stack(pictures: list[Any]) -> Pixels:
+    if isinstance(pictures[0], np.ndarray):
+        return np.stack(pictures)
+    import torch
+
+    return torch.stack(pictures)

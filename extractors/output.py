@@ -1,0 +1,90 @@
+"""All that one video gave. Its features and thumbnails lie in temporary files until closed."""
+
+import io
+import itertools
+from array import array
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from extractors.backbones.catalogue import Backbone
+from extractors.frames import Pixels, Span
+from extractors.shots import View
+from extractors.spool import Spool
+
+THUMBNAIL_SIDE = 256
+
+
+class Input(NamedTuple):
+    """A picture or a clip, and the row that its features take in its video's output."""
+
+    view: View
+    shot: int
+    row: int
+    pixels: Pixels
+
+
+class Rows(NamedTuple):
+    lengths: list[int]  # of each shot
+    blocks: Iterator[NDArray]
+
+
+class Output:
+    """A shot has a row for each sample, and samples that are alike share what was computed."""
+
+    def __init__(
+        self,
+        backbones: Sequence[Backbone],
+        skip: Mapping[str, Container[int]],
+        scratch: Path | None,
+    ) -> None:
+        self._skip = skip
+        self.spans: Sequence[Span] = ()
+        self.damage: str | None = None
+        self.decoded_by = ""
+        self.spools = {each.name: Spool(each.dim, np.float16, scratch) for each in backbones}
+        self._next_row: dict[View, Iterator[int]] = defaultdict(itertools.count)
+        self._rows: dict[tuple[View, int], array[int]] = defaultdict(lambda: array("i"))
+        self._jpegs = Spool(1, np.uint8, scratch)
+        self._jpeg_rows: dict[int, tuple[int, int]] = {}
+
+    def wants(self, backbone: Backbone, shot: int) -> bool:
+        return shot not in self._skip.get(backbone.name, ())
+
+    def new_input(self, view: View, shot: int, pixels: Pixels) -> Input:
+        return Input(view, shot, next(self._next_row[view]), pixels)
+
+    def add_samples(self, view: View, shot: int, rows: Iterable[int]) -> None:
+        """The shot's next samples have the features of the inputs with these rows."""
+        self._rows[view, shot].extend(rows)
+
+    def features(self, backbone: Backbone, shots: Iterable[int]) -> Rows:
+        rows = [self._rows[backbone.view, shot] for shot in shots]
+        all_rows = np.concatenate([np.empty(0, int), *rows])
+        return Rows([*map(len, rows)], self.spools[backbone.name].pick(all_rows))
+
+    def thumbnails(self, shots: Iterable[int]) -> Rows:
+        """A row is a byte of a JPEG."""
+        places = [self._jpeg_rows[shot] for shot in shots]
+        blocks = (block for place in places for block in self._jpegs.read(*place))
+        return Rows([stop - start for start, stop in places], blocks)
+
+    def set_thumbnail(self, shot: int, picture: Pixels, aspect: float) -> None:
+        width, height = (
+            max(1, round(THUMBNAIL_SIDE * min(1, ratio))) for ratio in (aspect, 1 / aspect)
+        )
+        jpeg = io.BytesIO()
+        pixels = picture if isinstance(picture, np.ndarray) else picture.cpu().numpy()
+        Image.fromarray(pixels).resize((width, height)).save(jpeg, "JPEG", quality=75)
+        start = self._jpegs.rows
+        self._jpegs.write(start, np.frombuffer(jpeg.getvalue(), np.uint8))
+        self._jpeg_rows[shot] = start, self._jpegs.rows
+
+    def close(self) -> None:
+        for spool in (*self.spools.values(), self._jpegs):
+            spool.close()
