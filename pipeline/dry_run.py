@@ -11,7 +11,7 @@ import numpy as np
 
 from extractors.sampling import CLIP_SECONDS, FRAMES_PER_SECOND
 from pipeline.collections.collection import hash_all
-from pipeline.estimates import extraction_seconds
+from pipeline.estimates import KEY_FRAME_SHARE, extraction_seconds
 from pipeline.models.card import Card
 from pipeline.models.loading import load_model
 from pipeline.reports import IndexPlan
@@ -22,6 +22,7 @@ from pipeline.stages.interim import USUAL_SHOT_SECONDS
 from pipeline.stages.plan import Batch, Work, find_needs, plan_batches, videos_of
 from pipeline.stages.prepare import IndexJob, prepare
 from pipeline.stages.removals import find_removals
+from pipeline.stages.spans import redetection
 from pipeline.stages.survey import survey
 from pipeline.store.columns import THUMBNAILS
 from pipeline.store.generation import sound_generation
@@ -39,7 +40,9 @@ def plan_only(request: IndexRequest) -> IndexPlan:
         is_new = not Store.exists(job.store)
         store = Store.open_or_create(Path(empty)) if is_new else Store(job.store)
         generation = sound_generation(store)  # keeps a run or gc from deleting what is read here
-        store = generation.store if generation else store
+        store = generation.store if generation else store.snapshot()
+        if request.redetect:
+            store.history.apply(redetection(store))  # to this snapshot alone
         digests, mode = store.video_digests(), job.settings.shots
         collection = survey(store, job.listing, mode, digests)
         # A new store holds nothing, whatever the files' content, so they need not be read.
@@ -90,7 +93,9 @@ def _extracted_bytes(batch: Batch) -> float:
         "frame": max(shots, batch.seconds * FRAMES_PER_SECOND),
         "clip": max(shots, batch.seconds / CLIP_SECONDS + shots / 2),  # each shot rounds up
     }
-    features = sum(2 * backbone.dim * rows[backbone.unit] for backbone in batch.backbones)
+    # Rows that repeat a key frame's take next to no room.
+    rows["key frame"] = max(shots, KEY_FRAME_SHARE * rows["frame"])
+    features = sum(2 * backbone.dim * rows[backbone.view] for backbone in batch.backbones)
     return features + THUMBNAIL_BYTES * shots * (THUMBNAILS in batch.columns)
 
 

@@ -1,5 +1,6 @@
 """How long extraction would take on this machine, from a trial of a few seconds."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from extractors.errors import DecodeError
 from extractors.frames import Span
 from extractors.runtime import usable_cores
 from extractors.sampling import clip_count, frame_count
-from extractors.video import Job
+from extractors.video import Job, needs_own_pass
 from pipeline.machine import Machine
 from pipeline.stages.extract import release_networks
 from pipeline.stages.plan import Batch, Work
@@ -25,6 +26,7 @@ from pipeline.worker.engines import Setup, engine_for
 from pipeline.worker.extracting import job_for
 from pipeline.worker.retrying import try_each
 
+KEY_FRAME_SHARE = 0.4  # of the samples: a fixed camera gives a tenth, and an action film over half
 TRIAL_VIDEOS = 8
 DECODING_SECONDS = 0.4  # of the clock, for each video tried
 NETWORK_SECONDS = 1.0  # or one batch, if that takes longer
@@ -65,7 +67,8 @@ def _inputs(work: Work, backbone: Backbone) -> int:
     count = clip_count if backbone.unit == "clip" else frame_count
     spans = work.shots.spans if work.shots else [Span(0, work.seconds)]
     held = job_for(work).skip.get(backbone.name, ())
-    return sum(count(span) for shot, span in enumerate(spans) if shot not in held)
+    share = KEY_FRAME_SHARE if backbone.adaptive else 1
+    return sum(math.ceil(share * count(s)) for shot, s in enumerate(spans) if shot not in held)
 
 
 def _decoding_cost(batches: Sequence[Batch], setup: Setup) -> Cost:
@@ -96,8 +99,7 @@ def _time_network(backbone: Backbone, setup: Setup) -> tuple[float, float]:
 def _time_decoding(work: Work, backbones: Sequence[Backbone], videos: int, setup: Setup) -> Cost:
     engine, job = engine_for(setup), job_for(work)
     passes = [(job, backbones)]
-    if work.shots is None and any(backbone.unit == "clip" for backbone in backbones):
-        # Clips wait for a pass that only finds the shots.
+    if needs_own_pass(job, {backbone.view for backbone in backbones}):
         passes = [(job, ()), (Job(job.path, [Span(0, work.seconds)]), backbones)]
     with vitals.doing(job.path):
         _decode_for(0, engine, *passes[0])  # brings in the libraries

@@ -1,13 +1,15 @@
 """The feature column that a backbone fills, given the weights at hand."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from numpy.typing import NDArray
 
 from extractors import sampling
-from extractors.backbones.catalogue import SIDE, backbone_named
+from extractors.backbones.catalogue import SIDE, Backbone, backbone_named
 from extractors.backbones.weights import find_weights
-from pipeline.digests import DigestCache, cache_folder, file_stamp
+from pipeline.choices import Sampling
+from pipeline.digests import DigestCache, cache_folder, file_stamp, fingerprint
 from pipeline.errors import NotFoundError, StoreError
 from pipeline.store.columns import ColumnSpec
 from pipeline.store.shot_table import ShotTable
@@ -17,6 +19,10 @@ SAMPLING = {
     "frame": f"{sampling.FRAMES_PER_SECOND} frames a second",
     "clip": f"{sampling.CLIP_FRAMES} frames in windows of at most {sampling.CLIP_SECONDS} s",
 }
+# Unless told otherwise, only zero-shot's backbone: the others keep the paper's sampling.
+ADAPTIVE_BY_DEFAULT = ("siglip2",)
+# In the recipe of an adaptive column, and of no other.
+KEY_FRAMES = "key_frames"
 
 
 def weights_sha256(path: Path) -> str:
@@ -26,7 +32,9 @@ def weights_sha256(path: Path) -> str:
     return sha256
 
 
-def backbone_column(name: str, weights_folder: Path | None) -> ColumnSpec:
+def backbone_column(
+    name: str, weights_folder: Path | None, how: Sampling | None = "full"
+) -> ColumnSpec:
     """Downloads the weights if need be, since their hash is part of the column's identity."""
     backbone = backbone_named(name)
     recipe = {
@@ -37,7 +45,28 @@ def backbone_column(name: str, weights_folder: Path | None) -> ColumnSpec:
         "sampling": SAMPLING[backbone.unit],
         "sequence": backbone.sequence,
     }
+    is_adaptive = how == "adaptive" if how else name in ADAPTIVE_BY_DEFAULT
+    if is_adaptive and backbone.unit == "frame":
+        from extractors.recipes import key_frame_settings
+
+        recipe[KEY_FRAMES] = fingerprint(key_frame_settings())
     return ColumnSpec(name, "features", backbone.dim, "float16", recipe)
+
+
+def backbone_of(column: ColumnSpec) -> Backbone:
+    """As it runs to fill the column."""
+    return replace(backbone_named(column.name), adaptive=KEY_FRAMES in column.recipe)
+
+
+def at_full_rate(column: ColumnSpec) -> ColumnSpec:
+    """Columns for which this is the same differ only in sampling, and a model takes either."""
+    return replace(column, recipe={k: v for k, v in column.recipe.items() if k != KEY_FRAMES})
+
+
+def either_sampling(store: Store, wanted: ColumnSpec) -> ColumnSpec | None:
+    """The store's column for these features. Of two, the one that holds more shots."""
+    same = [each for each in store.feature_columns() if at_full_rate(each) == at_full_rate(wanted)]
+    return max(reversed(same), key=lambda each: len(store.column(each)), default=None)
 
 
 def imported_column(name: str, width: int, sequence: bool) -> ColumnSpec:

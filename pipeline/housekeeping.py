@@ -90,7 +90,7 @@ def _needed(store: Store) -> Needed | None:
     """The published shots' rows, and those that no run could make again or has yet published."""
     if not (generation := latest_generation(store)):
         return None
-    keys, surveyed = np.unique(generation.shots.keys), store.history.surveyed
+    keys, surveyed = np.unique(generation.shots.index_keys), store.history.surveyed
     models = {*generation.manifest.models.values(), *store.named_models()}
     in_use = {column for id_ in models for column in Card.stored(store, id_).columns}
 

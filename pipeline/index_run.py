@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -19,10 +20,12 @@ from pipeline.settings import IndexRequest
 from pipeline.stages.crew import Crew, LocalCrew
 from pipeline.stages.embed import embed_shots
 from pipeline.stages.interim import USUAL_SHOT_SECONDS, Pace, interim_table
+from pipeline.stages.parts import with_parts
 from pipeline.stages.prepare import IndexJob, adopt_job, prepare
 from pipeline.stages.publish import describe, publish
 from pipeline.stages.removals import is_interim
 from pipeline.stages.repair import repair_for_index
+from pipeline.stages.spans import count_older, redetection
 from pipeline.status import store_status
 from pipeline.store.columns import THUMBNAILS
 from pipeline.store.generation import Origin, sound_generation
@@ -91,6 +94,8 @@ class IndexRun:
         with self._stage("survey"):
             if is_new := not store.latest("generation"):  # at once, so that a bare rerun resumes
                 adopt_job(store, job)
+            if request.redetect and (entry := redetection(store)):
+                store.commit(entry)
             extraction = Extraction(
                 store,
                 job.listing,
@@ -109,7 +114,11 @@ class IndexRun:
 
     @cached_property
     def _outcome(self) -> Outcome:
-        return self._extraction.outcome()
+        outcome = self._extraction.outcome()
+        return replace(outcome, table=self._with_parts(outcome.table))
+
+    def _with_parts(self, table: ShotTable) -> ShotTable:
+        return with_parts(self._store, table, self.job.cards.values())
 
     def survey(self) -> None:
         """Find what is new. Only the first call does anything."""
@@ -188,13 +197,14 @@ class IndexRun:
     def _publish_interim(self) -> float:
         """Returns the seconds that embedding took, which the run's end is spared."""
         found = interim_table(self._store, self._extraction.ready(), self.job.cards)
-        if not found or not len(table := found[0]):
+        if not found or not len(found[0]):
             return 0.0
         started = time.monotonic()
+        table, origin = self._with_parts(found[0]), found[1]
         for name in self.job.cards:
             self._embed(table, name)
         embedding = time.monotonic() - started
-        if self._publish(*found, surveyed=False, interim=True):
+        if self._publish(table, origin, surveyed=False, interim=True):
             Sweeper(self._store).superseded(keep_generations=2)
             log.info("Published so far: %d of the videos can be searched.", len(table.videos))
         return embedding
@@ -225,5 +235,6 @@ class IndexRun:
             waiting=extraction.collection.waiting,
             repaired=self._repaired,
             removed=len(self._outcome.removals.gone),
+            older_shots=count_older(self._store, extraction.collection.videos),
             passed_over=[Problem(printable(name), why) for name, why in passed_over],
         )

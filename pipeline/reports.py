@@ -36,6 +36,7 @@ class IndexSummary(Status):
     waiting: list[str]  # videos that changed during the run, and are left for the next
     repaired: int  # damaged segments, models and generations that were taken out of use
     removed: int = 0  # videos that the run took out of the index
+    older_shots: int = 0  # videos that keep the shots of an earlier release, until `redetect`
     passed_over: list[Problem] = field(default_factory=list)  # proxies, and cameras' raw files
 
 

@@ -49,13 +49,15 @@ class Settings:
     models: dict[str, str | None] = field(default_factory=dict)  # name -> id; None for zero-shot
     concepts: list[str] | None = None
     weights: str | None = None
+    sampling: Sampling | None = None  # None leaves it to each backbone
 
     @classmethod
     def of(cls, store: Store | None) -> "Settings":
         saved = store and store.latest("settings")
         if not saved:
             return cls()
-        return cls(**saved | {"profile": saved["profile"] and Profile(**saved["profile"])})
+        profile = saved["profile"] and Profile(**saved["profile"])
+        return cls(**{"sampling": "full"} | saved | {"profile": profile})  # as format 1 sampled
 
     def commit(self, store: Store) -> None:
         if self != Settings.of(store):
@@ -79,6 +81,8 @@ class Settings:
 
     def updated(self, request: IndexRequest) -> "Settings":
         """With all but the models, which take a look into their folders."""
+        if request.sampling:
+            check_choice("sampling", request.sampling, get_args(Sampling))
         profile, concepts, backbones = self.profile, self.concepts, self.backbones
         if request.profile:
             profile = read_profile(request.profile)
@@ -89,5 +93,6 @@ class Settings:
             self.at(request.source, request.shots, request.weights),
             profile=profile and replace(profile, concepts=None),
             backbones=list(request.backbones) or backbones,
+            sampling=request.sampling or self.sampling,
             concepts=read_concepts(absolute(request.concepts)) if request.concepts else concepts,
         )

@@ -193,6 +193,12 @@ def summary_lines(summary: IndexSummary) -> Iterator[str]:
             "What could not be reached is tried again by each run. A video that could not be "
             "decoded is tried again when it changes, or with --retry-failed."
         )
+    if summary.older_shots:
+        yield (
+            f"{counted(summary.older_shots, 'video')} kept the shots that an earlier release "
+            "found. Run `shotseek index` with --redetect to find their dissolves and the moments "
+            "of long takes, which gives the shots new ids. With --sampling adaptive it is quicker."
+        )
     yield from (f"Changed during the run, so left for the next: {id_}" for id_ in summary.waiting)
 
 

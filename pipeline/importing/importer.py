@@ -29,6 +29,7 @@ from pipeline.settings import IndexRequest, Settings
 from pipeline.stages.catalogue import shot_table
 from pipeline.stages.crew import LocalCrew
 from pipeline.stages.embed import embed_shots
+from pipeline.stages.parts import with_parts
 from pipeline.stages.prepare import adopt_job, prepare
 from pipeline.stages.publish import publish
 from pipeline.stages.repair import repair_for_import
@@ -75,7 +76,8 @@ def _prepare(
 ) -> tuple[Settings, Machine, ColumnSpec | None]:
     settings = _settings(request, Settings.of(store), file, listing)
     machine = Machine(weights_folder(request.weights, settings.weights), request.device)
-    declared = backbone_column(request.backbone, machine.weights) if request.backbone else None
+    name = request.backbone
+    declared = backbone_column(name, machine.weights, settings.sampling) if name else None
     width = file.values.shape[1]
     if declared and declared.width != width:
         raise InputError(
@@ -123,6 +125,7 @@ def _import(
 
     table = shot_table(store, Collection()) if created else table
     cards, default_models = _models(store, column, machine)
+    table = with_parts(store, table, cards.values())
     for name, card in cards.items():
         embed_shots(store, table, name, card, machine)
     publish(store, table, origin, cards, default_models, surveyed=False, machine=machine)
@@ -166,6 +169,8 @@ def _settings(
     request: ImportRequest, remembered: Settings, file: FeatureFile, listing: Listing | None
 ) -> Settings:
     settings = remembered.at(request.source, request.shots, request.weights)
+    if remembered.unchosen and request.backbone:  # the shots that the file lacks should match it
+        settings = replace(settings, sampling="full")
     if listing and not (remembered.source or request.shots):
         names = {*file.ids, *filter(None, map(shot_of_frame, file.ids))}
         return replace(settings, shots=mode_for_imported(listing, names))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from pipeline.choices import Mode
 from pipeline.digests import fingerprint
 from pipeline.errors import ModelError
-from pipeline.features import is_extractable
+from pipeline.features import at_full_rate, is_extractable
 from pipeline.store.columns import ColumnSpec
 from pipeline.store.seals import whole_file
 from pipeline.store.store import Store
@@ -74,12 +74,15 @@ class Card:
         store.check(folder := store.model_folder(id_))
         return cls.load(folder)
 
-    def check_inputs(self, name: str, at_hand: Sequence[ColumnSpec]) -> None:
-        problems = [
-            describe_mismatch(needed, at_hand) for needed in self.inputs if needed not in at_hand
-        ]
-        if problems:
+    def fitted(self, name: str, at_hand: Sequence[ColumnSpec]) -> "Card":
+        """As it reads the features at hand, whichever way they were sampled."""
+        columns = {at_full_rate(column): column for column in at_hand}
+        needed = [at_full_rate(column) for column in self.inputs]
+        if problems := [
+            describe_mismatch(each, [*columns]) for each in needed if each not in columns
+        ]:
             raise ModelError(f"Model {name} was trained on other features: {'; '.join(problems)}.")
+        return replace(self, inputs=[columns[each] for each in needed])
 
 
 def describe_mismatch(needed: ColumnSpec, at_hand: Sequence[ColumnSpec]) -> str:

@@ -12,7 +12,7 @@ from extractors.backbones.weights import find_weights
 from extractors.frames import Picture
 from extractors.sampling import CLIP_FRAMES
 from pipeline.errors import ModelError
-from pipeline.features import backbone_column
+from pipeline.features import at_full_rate, backbone_column
 from pipeline.machine import Machine
 from pipeline.models.card import describe_mismatch
 from pipeline.store.columns import ColumnSpec
@@ -28,10 +28,10 @@ _networks: "WeakValueDictionary[tuple[str, str], Network]" = WeakValueDictionary
 def checked_weights(column: ColumnSpec, machine: Machine) -> Path:
     """The file of the very weights that made the features `column`."""
     at_hand = backbone_column(column.name, machine.weights)
-    if at_hand != column:
+    if at_hand != at_full_rate(column):
         raise ModelError(
             "The weights at hand did not make these features: "
-            f"{describe_mismatch(column, [at_hand])}."
+            f"{describe_mismatch(at_full_rate(column), [at_hand])}."
         )
     return find_weights(backbone_named(column.name), machine.weights)
 

@@ -6,10 +6,12 @@ from indexes.ranking import best_rows
 from pipeline.concepts.bank import ConceptBank
 from pipeline.concepts.words import lemmas, words
 from pipeline.errors import InputError
+from pipeline.search.parts import best_of_each_shot, part_at
 from pipeline.search.query import MOST_CHARACTERS, check_count
 from pipeline.search.request import System
-from pipeline.search.results import Concept, Concepts
+from pipeline.search.results import Concept, Concepts, Hit
 from pipeline.search.searcher import Searcher
+from pipeline.search.shots import Shots
 
 
 def list_concepts(
@@ -37,11 +39,17 @@ def list_concepts(
     for model, number in listed[offset:][:limit]:
         bank = banks[model]
         rows, scores = scorers[model].index.concept_column(number)
+        rows, scores = best_of_each_shot(searcher.shots.table, rows, scores)
         best = best_rows(scores, k).tolist() if k and len(rows) else []
-        hits = [searcher.shots.hit(int(rows[at]), round(float(scores[at]), 3)) for at in best]
+        hits = [_hit(searcher.shots, int(rows[at]), round(float(scores[at]), 3)) for at in best]
         captions = bank.counts[number] if bank.counts else None
         found.append(Concept(bank.names[number], captions, model, len(rows), hits))
     return Concepts(found)
+
+
+def _hit(shots: Shots, index_row: int, score: float) -> Hit:
+    table = shots.table
+    return shots.hit(int(table.index_shots[index_row]), score, part=part_at(table, index_row))
 
 
 def suggest_concepts(searcher: Searcher, text: str, limit: int, models: Sequence[str]) -> list[str]:

@@ -62,7 +62,7 @@ def page(best: Callable[[int], Ranked], offset: int, k: int) -> Ranked:
     return rows[offset : offset + k], scores[offset : offset + k]
 
 
-def _maxima(values: NDArray, lengths: NDArray) -> NDArray:
+def maxima(values: NDArray, lengths: NDArray) -> NDArray:
     """Of runs that lie end to end, none empty."""
     return np.maximum.reduceat(values, offsets_of(lengths)[:-1])
 
@@ -80,8 +80,8 @@ def best_by_video(
 
     def best_shots(videos: NDArray | None) -> NDArray:
         if videos is None:
-            return _maxima(scores.all[rows], lengths)
-        return _maxima(scores.true(rows[runs(starts[videos], lengths[videos])]), lengths[videos])
+            return maxima(scores.all[rows], lengths)
+        return maxima(scores.true(rows[runs(starts[videos], lengths[videos])]), lengths[videos])
 
     # So many videos are enough, even if they are the shortest.
     enough = np.searchsorted(np.sort(lengths.clip(max=most)).cumsum(), k) + 1
@@ -136,6 +136,6 @@ class Sequel:
         followers = self._order.rows[runs(places + 1, counts)]
         distinct, at = np.unique(followers, return_inverse=True)
         values = self._later.true(distinct)[at]
-        top = np.flatnonzero(values == np.repeat(_maxima(values, counts), counts))
+        top = np.flatnonzero(values == np.repeat(maxima(values, counts), counts))
         first = top[np.searchsorted(top, offsets_of(counts)[:-1])]
         return followers[first], values[first]

@@ -13,6 +13,7 @@ from pipeline.errors import InputError, StoreError
 from pipeline.machine import Machine
 from pipeline.models.loading import load_model
 from pipeline.search.ensemble import for_preset, read_weights, shares
+from pipeline.search.parts import best_index_rows, by_best_part, part_at
 from pipeline.search.query import Query, check_count, parse, sentences, written
 from pipeline.search.ranking import Ranked, Scores, Sequel, best_by_video, mean_of, page
 from pipeline.search.reading import Reading, query_scores
@@ -60,17 +61,18 @@ class Searcher:
         readings = self._readings(ensemble, system, first)
         if first:
             parts.append(query_scores(first, readings, system.exact))
-        scores = reduce(mean_of, parts)
+        by_row = reduce(mean_of, parts)
+        scores = by_best_part(by_row, self.shots.table)
 
         if second is None:
-            hits = self._hits(self._page(scores, among, k, refined), readings)
+            hits = self._hits(self._page(scores, among, k, refined), by_row, readings)
         else:
             later_readings = self._readings(ensemble, system, second)
             later = query_scores(second, later_readings, system.exact)
-            sequel = Sequel(later, self.shots.order, refined.within)
+            sequel = Sequel(by_best_part(later, self.shots.table), self.shots.order, refined.within)
             found = self._page(mean_of(scores, sequel.scores), sequel.among(among), k, refined)
-            followers = self._hits(sequel.best(found[0]), later_readings)
-            pairs = zip(self._hits(found, readings), followers, strict=True)
+            followers = self._hits(sequel.best(found[0]), later, later_readings)
+            pairs = zip(self._hits(found, by_row, readings), followers, strict=True)
             hits = [replace(hit, then=follower) for hit, follower in pairs]
             readings = self._readings(ensemble, system, first, second)
 
@@ -87,7 +89,8 @@ class Searcher:
     def read(self, query: str, system: System) -> tuple[Scores, list[Reading]]:
         parsed = parse(query)
         readings = self._readings(self.ensemble(system), system, parsed)
-        return query_scores(parsed, readings, system.exact), readings
+        by_row = query_scores(parsed, readings, system.exact)
+        return by_best_part(by_row, self.shots.table), readings
 
     def _readings(
         self, ensemble: Mapping[str, float], system: System, *queries: Query | None
@@ -130,12 +133,19 @@ class Searcher:
 
         return page(best, refined.offset, k)
 
-    def _hits(self, found: Ranked, readings: Sequence[Reading]) -> list[Hit]:
-        rows, scores = found
+    def _hits(self, found: Ranked, by_row: Scores, readings: Sequence[Reading]) -> list[Hit]:
+        """A long shot is explained by its best part."""
+        (shots, scores), table = found, self.shots.table
+        rows = best_index_rows(by_row, table, shots)
         concepts = [each for reading in readings for each in reading.explain(rows)]
         return [
-            self.shots.hit(row, float(scores[rank]), tuple(each[rank] for each in concepts))
-            for rank, row in enumerate(rows.tolist())
+            self.shots.hit(
+                shot,
+                float(scores[rank]),
+                tuple(each[rank] for each in concepts),
+                part_at(table, row),
+            )
+            for rank, (shot, row) in enumerate(zip(shots.tolist(), rows.tolist(), strict=True))
         ]
 
     def ensemble(self, system: System) -> dict[str, float]:

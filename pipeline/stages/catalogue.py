@@ -10,7 +10,8 @@ import numpy as np
 from extractors.frames import Span
 from pipeline.collections.collection import Collection, SourceVideo
 from pipeline.digests import Keys, keys_of
-from pipeline.store.columns import ADOPTED_KEYS, IMPORTED_SHOTS, SPANS
+from pipeline.stages.spans import known_spans
+from pipeline.store.columns import ADOPTED_KEYS, IMPORTED_SHOTS
 from pipeline.store.generation import sound_generation
 from pipeline.store.shot_table import ShotTable, Video, content_key
 from pipeline.store.store import Store
@@ -27,11 +28,7 @@ class Shots:
 
 def known_shots(store: Store, videos: Sequence[SourceVideo]) -> list[Shots | None]:
     """None for a video whose shots only decoding will tell."""
-    stored = store.column(SPANS).read(keys_of(video.key for video in videos))
-    spans = [
-        [Span(*row) for row in found.tolist()] if isinstance(video.shots, str) else video.shots
-        for video, found in zip(videos, stored, strict=True)
-    ]
+    spans = known_spans(store, videos)
     keys = np.concatenate(
         [
             keys_of([]),

@@ -1,4 +1,4 @@
-"""Run a model over the shots that it has not yet seen."""
+"""Run a model over the shots, and the parts of long ones, that it has not yet seen."""
 
 from collections.abc import Iterator
 
@@ -32,10 +32,12 @@ def _read(reader: ColumnReader, keys: Keys) -> Ragged:
 def embed_shots(store: Store, table: ShotTable, name: str, card: Card, machine: Machine) -> None:
     """A shot that lacks an input is left for a later run."""
     embeddings, concepts = card.columns
-    inputs = [store.column(column) for column in card.inputs]
-    wanted = np.all([each.has(table.keys) for each in inputs], axis=0)
-    wanted &= ~np.all([store.column(column).has(table.keys) for column in card.columns], axis=0)
-    first_with_key = np.sort(np.unique(table.keys, return_index=True)[1])
+    all_keys, parts = table.index_keys, table.parts
+    wholes, shares = table.keys[parts.shot_of], np.stack([parts.starts, parts.ends])
+    inputs = [store.column(each).with_parts(parts.keys, wholes, shares) for each in card.inputs]
+    wanted = np.all([each.has(all_keys) for each in inputs], axis=0)
+    wanted &= ~np.all([store.column(column).has(all_keys) for column in card.columns], axis=0)
+    first_with_key = np.sort(np.unique(all_keys, return_index=True)[1])
     rows = first_with_key[wanted[first_with_key]]
     if not len(rows):
         return
@@ -46,15 +48,16 @@ def embed_shots(store: Store, table: ShotTable, name: str, card: Card, machine: 
         def compute(part: slice) -> tuple[NDArray, NDArray]:
             return model.embed_shots([_read(each, keys[part]) for each in inputs])
 
-        parts = [result for _, result in halving.parts(len(keys), compute)]
-        return map(np.concatenate, zip(*parts, strict=True))
+        results = [result for _, result in halving.parts(len(keys), compute)]
+        return map(np.concatenate, zip(*results, strict=True))
 
     with Progress(f"Embedding with {name}", len(rows), "shots") as progress:
         for batch in np.split(rows, range(SEGMENT_SHOTS, len(rows), SEGMENT_SHOTS)):
-            frames = np.max([each.lengths(table.keys[batch]) for each in inputs], axis=0)
+            frames = np.max([each.lengths(all_keys[batch]) for each in inputs], axis=0)
             with store.writing(card.columns) as writers:
                 for block in blocks_of(frames, BLOCK_FRAMES, BLOCK_SHOTS):
-                    keys, ids = table.keys[batch[block]], [table.ids[row] for row in batch[block]]
+                    keys = all_keys[batch[block]]
+                    ids = [table.ids[shot] for shot in table.index_shots[batch[block]]]
                     vectors, scores = embed(keys)
                     model.check_finite(vectors, scores)
                     found = scores > CONCEPT_THRESHOLD

@@ -7,8 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from extractors.backbones.catalogue import BACKBONES, Backbone
+from extractors.backbones.catalogue import Backbone
 from pipeline.collections.collection import SourceVideo
+from pipeline.features import backbone_of
 from pipeline.stages.catalogue import Shots, known_shots
 from pipeline.store.columns import THUMBNAILS, ColumnSpec
 from pipeline.store.store import Store
@@ -86,7 +87,7 @@ def with_lengths(needs: Needs) -> Needs:
 
 
 def backbones_of(columns: Sequence[ColumnSpec]) -> tuple[Backbone, ...]:
-    return tuple(BACKBONES[column.name] for column in columns if column.kind == "features")
+    return tuple(backbone_of(column) for column in columns if column.kind == "features")
 
 
 def batch_of(columns: tuple[ColumnSpec, ...], work: tuple[Work, ...]) -> Batch:

@@ -70,7 +70,6 @@ def prepare(request: IndexRequest) -> IndexJob:
     if request.models:
         for name, folder in folders.items():
             _check_weights(folder, cards[name])
-    settings = replace(settings, models={n: cards[n].id if n in cards else None for n in named})
 
     profile = settings.profile or Profile()
     zero_shot = profile.zero_shot or ZERO_SHOT in named
@@ -78,14 +77,18 @@ def prepare(request: IndexRequest) -> IndexJob:
         raise InputError("--concepts is for the zero-shot model, which this store does not use.")
     names = [*profile.backbones, *settings.backbones, *([BACKBONE] if zero_shot else [])]
     names += [each.name for card in cards.values() for each in card.inputs if is_extractable(each)]
-    features = {name: backbone_column(name, weights) for name in sorted(set(names))}
+    features = {
+        name: backbone_column(name, weights, settings.sampling) for name in sorted({*names})
+    }
     if store:
         check_same_weights(store, features.values(), weights)
     imported = (
         [each for each in store.feature_columns() if not is_extractable(each)] if store else []
     )
-    for name, card in cards.items():
-        card.check_inputs(name, [*features.values(), *imported])
+    cards = {
+        name: card.fitted(name, [*features.values(), *imported]) for name, card in cards.items()
+    }
+    settings = replace(settings, models={n: cards[n].id if n in cards else None for n in named})
     if zero_shot:
         cards[ZERO_SHOT] = zero_shot_card(features[BACKBONE], settings.concepts)
     return IndexJob(
@@ -149,8 +152,8 @@ def adopt_job(store: Store, job: IndexJob) -> None:
             continue
         with store.draft() as draft:
             if name in job.folders:
-                for file in (CARD, WEIGHTS):
-                    shutil.copyfile(job.folders[name] / file, draft / file)
+                card.save(draft)  # which names this store's sampling
+                shutil.copyfile(job.folders[name] / WEIGHTS, draft / WEIGHTS)
             else:
                 ZeroShotModel(draft, card, job.machine).create()
             seal_and_move(draft, store.model_folder(card.id))

@@ -88,7 +88,7 @@ def publish(
         if interim:
             (draft / PROVISIONAL).write_text(json.dumps(sorted(provisional)))
         for card in {card.id: card for card in cards.values()}.values():
-            _build_index(store, table.keys, card, draft, earlier, machine)
+            _build_index(store, table.index_keys, card, draft, earlier, machine)
         seal_and_move(draft, store.path / "generations" / draft.name, earlier)
         generation = {"id": draft.name, "number": number, "files": len(files - provisional)}
         store.commit({"generation": generation, "surveyed": surveyed, "interim": interim})

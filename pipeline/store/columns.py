@@ -35,7 +35,8 @@ def _brief(value: object) -> str:
     return text[:12] if len(text) == 64 else text  # a hash is known by its start
 
 
-# A row of start and end for each shot that decoding found, by the key of its video.
+# A row of start and end for each shot that decoding found, by the key of its video. This column
+# has whole files, and what format 1 detected. Each later detector has its own, of the same name.
 SPANS = ColumnSpec("spans", "catalogue", 2, "float64")
 # The bytes of a JPEG for each shot.
 THUMBNAILS = ColumnSpec("thumbnails", "catalogue", 1, "uint8")

@@ -1,5 +1,6 @@
 """Look rows up by key across all of a column's segments."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -106,6 +107,18 @@ class ColumnReader:
 
     def lengths(self, keys: Keys) -> NDArray[np.int64]:
         return self._places[self._find(keys), 2]
+
+    def with_parts(self, keys: Keys, wholes: Keys, shares: NDArray) -> "ColumnReader":
+        """For looking up rows, with further keys. Each has those of a whole between two shares."""
+        segments, starts, lengths = self._places[self._find(wholes)].T
+        first, stop = np.rint(shares * lengths).astype(np.int64)
+        first = first.clip(max=lengths - 1)
+        places = np.stack([segments, starts + first, (stop - first).clip(min=1)], axis=1)
+        view, held = copy.copy(self), lengths > 0
+        view._keys, order = np.unique(np.append(self._keys, keys[held]), return_index=True)
+        all_places = np.concatenate([self._places[:-1], places[held]])
+        view._places = np.concatenate([all_places[order], self._places[-1:]])
+        return view
 
     def entries(self) -> tuple[Keys, list[str]]:
         """Every key with the id it was written under, in the order written."""

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,23 @@ def load_videos(folder: Path) -> list[Video]:
 
 
 @dataclass(frozen=True, eq=False)
+class Parts:
+    """The stretches of long shots that are scored on their own, in the order of their shots."""
+
+    keys: Keys
+    shot_of: NDArray[np.int32]  # a row of the table
+    starts: NDArray[np.float64]  # shares of the shot, from 0 to 1
+    ends: NDArray[np.float64]
+
+    @classmethod
+    def none(cls) -> "Parts":
+        return cls(np.empty(0, np.uint64), np.empty(0, np.int32), np.empty(0), np.empty(0))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+
+@dataclass(frozen=True, eq=False)
 class ShotTable:
     videos: list[Video]
     ids: list[str]
@@ -40,12 +58,25 @@ class ShotTable:
     video_of: NDArray[np.int32]  # an index into `videos`
     starts: NDArray[np.float64]  # seconds; NaN where the video is unknown
     ends: NDArray[np.float64]
+    parts: Parts = field(default_factory=Parts.none)
 
     def __len__(self) -> int:
         return len(self.ids)
 
+    @cached_property
+    def index_keys(self) -> Keys:
+        """An index has a row for each shot, and after those one for each part."""
+        return np.concatenate([self.keys, self.parts.keys])
+
+    @cached_property
+    def index_shots(self) -> NDArray[np.int32]:
+        """The shot that each row of an index belongs to."""
+        return np.concatenate([np.arange(len(self), dtype=np.int32), self.parts.shot_of])
+
     def _arrays(self) -> dict[str, NDArray]:
-        return {name: getattr(self, name) for name in ("keys", "video_of", "starts", "ends")}
+        own = {name: getattr(self, name) for name in ("keys", "video_of", "starts", "ends")}
+        parts = {f"part_{name}": array for name, array in vars(self.parts).items()}
+        return own | parts if len(self.parts) else own
 
     def digest(self) -> str:
         digest = hashlib.sha256(
@@ -68,4 +99,8 @@ class ShotTable:
             read_array(folder / "shots", name)
             for name in ("ids", "keys", "video_of", "starts", "ends")
         )
-        return cls(load_videos(folder), ids.tolist(), *arrays)
+        table = cls(load_videos(folder), ids.tolist(), *arrays)
+        if not (folder / "shots" / "part_keys").exists():
+            return table
+        parts = (read_array(folder / "shots", f"part_{each.name}") for each in fields(Parts))
+        return replace(table, parts=Parts(*parts))

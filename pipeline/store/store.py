@@ -21,7 +21,7 @@ from pipeline.store.recovery import caught_up
 from pipeline.store.seals import check_sizes
 from pipeline.store.segments import Segment, SegmentWriter
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "shotseek.json"
 FOLDERS = ("log", "tmp", "locks")
 CHECKPOINT_COMMITS = 100  # within a long run; there is also one at the end of each
@@ -49,7 +49,7 @@ class Store:
             raise StoreError(f"The store is damaged: {path / MARKER} is unreadable.") from error
         if is_newer:
             raise StoreError(f"{path} has format {version}, which needs a newer shotseek.")
-        self.log = Log(path)
+        self._format, self.log = version, Log(path)
         self._history, self._follows_log = History(), True
         self._segments: dict[Segment, SegmentReader] = {}
         self._columns: dict[ColumnSpec, ColumnReader] = {}
@@ -78,7 +78,12 @@ class Store:
             (path / name).mkdir(parents=True, exist_ok=True)
         if not cls.exists(path):
             write_once(path / MARKER, {"format": FORMAT}, path / "tmp")
-        return cls(path)
+        store = cls(path)
+        if store._format < FORMAT:  # nothing stored changes, but what is added needs this version
+            with store.draft() as draft:
+                write_once(draft / MARKER, {"format": FORMAT}, draft)
+                (draft / MARKER).replace(path / MARKER)
+        return store
 
     @property
     def history(self) -> History:

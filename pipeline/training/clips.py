@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pipeline.digests import Keys
 from pipeline.errors import InputError, StoreError
+from pipeline.features import at_full_rate, either_sampling
 from pipeline.models.card import describe_mismatch
 from pipeline.models.inputs import shot_inputs
 from pipeline.progress import Progress, log
@@ -20,7 +21,7 @@ from pipeline.settings import Settings
 from pipeline.store.columns import ColumnSpec
 from pipeline.store.generation import current_generation
 from pipeline.store.names import Names
-from pipeline.store.reading import Ragged, blocks_of, offsets_of
+from pipeline.store.reading import ColumnReader, Ragged, blocks_of, offsets_of
 from pipeline.store.store import Store
 from pipeline.training.caption_json import Split
 from pipeline.training.captions import read_captions
@@ -44,6 +45,10 @@ class Captioned:
     unmatched: int  # captions that were left out, having no stored clip
 
 
+def _readers(store: Store, inputs: Sequence[ColumnSpec]) -> list[ColumnReader]:
+    return [store.column(either_sampling(store, column) or column) for column in inputs]
+
+
 class Library:
     """The stores that a model trains on."""
 
@@ -56,7 +61,7 @@ class Library:
         self.weights = Settings.of(self._stores[0]).weights
         self._names = [Names(table) for table in self._tables]
         self._complete = [
-            np.all([store.column(column).has(table.keys) for column in self.inputs], axis=0)
+            np.all([each.has(table.keys) for each in _readers(store, self.inputs)], axis=0)
             for store, table in zip(self._stores, self._tables, strict=True)
         ]
 
@@ -74,12 +79,13 @@ class Library:
                     raise StoreError(f"{store.path} has no {name} features; it has {has}.")
             # A store may hold a backbone under several weights: the latest that all share counts.
             versions = [column for column in stored[0] if column.name == name]
-            common = [column for column in versions if all(column in each for each in stored)]
+            common = [c for c in versions if all(either_sampling(s, c) for s in self._stores)]
             if not common:
-                odd = next(at for at, each in enumerate(stored) if versions[-1] not in each)
+                odd = next(s for s in self._stores if not either_sampling(s, versions[-1]))
+                theirs = [at_full_rate(column) for column in odd.feature_columns()]
                 raise StoreError(
-                    f"{self._stores[odd].path} has other features than {self._stores[0].path}: "
-                    f"{describe_mismatch(versions[-1], stored[odd])}."
+                    f"{odd.path} has other features than {self._stores[0].path}: "
+                    f"{describe_mismatch(at_full_rate(versions[-1]), theirs)}."
                 )
             inputs.append(common[-1])
         return inputs
@@ -157,7 +163,7 @@ def clip_features(
     ):
         for store, group in itertools.groupby(clips, key=lambda clip: clip.store):
             keys = Ragged.joined([clip.keys for clip in group])
-            readers = [store.column(column) for column in inputs]
+            readers = _readers(store, inputs)
             rows = np.add.reduceat(readers[0].lengths(keys.values), keys.offsets[:-1])
             for block in blocks_of(rows, BLOCK_ROWS, BLOCK_ROWS):
                 wanted = keys.take(np.arange(block.start, block.stop))

@@ -19,13 +19,15 @@ from pipeline.collections.collection import SourceVideo
 from pipeline.digests import keys_of
 from pipeline.stages.catalogue import Shots
 from pipeline.stages.plan import Batch, Work
+from pipeline.stages.spans import detected_spans, spans_column
 from pipeline.store.columns import SPANS, THUMBNAILS, ColumnSpec
 from pipeline.store.segments import SegmentWriter
 from pipeline.store.store import Store
 from pipeline.worker.engines import Setup, engine_for
 
 if TYPE_CHECKING:
-    from extractors.video import Job, Output
+    from extractors.output import Output
+    from extractors.video import Job
 
 COMMIT_SECONDS = 30.0  # the finished work that a kill can cost
 
@@ -98,7 +100,8 @@ def job_for(work: Work) -> "Job":
     from extractors.video import Job
 
     skip = {column.name: shots for column, shots in work.held.items()}
-    return Job(work.video.path, work.shots.spans if work.shots else work.video.shots, skip)
+    shots = work.shots.spans if work.shots else work.video.shots
+    return Job(work.video.path, shots, skip, were_detected=work.video.shots == "detect")
 
 
 class _Results:
@@ -142,12 +145,13 @@ class _Results:
 
     def _write(self, work: Work, output: "Output") -> None:
         if not self._writers:
-            writing = self._store.writing([SPANS, *self._columns], self._damage)
+            writing = self._store.writing([SPANS, detected_spans(), *self._columns], self._damage)
             self._writers = self._uncommitted.enter_context(writing)
         video, shots, spans, writers = work.video, work.shots, output.spans, self._writers
         if shots is None:
             shots = Shots(spans, video.shot_ids(len(spans)), video.content_keys(spans))
-            writers[SPANS].add(keys_of([video.key]), [video.id], [len(spans)], [np.array(spans)])
+            found = writers[spans_column(video)]
+            found.add(keys_of([video.key]), [video.id], [len(spans)], [np.array(spans)])
         for column in self._columns:
             new = [shot for shot in range(len(spans)) if shot not in work.held.get(column, ())]
             if column == THUMBNAILS:
