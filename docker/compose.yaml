@@ -93,7 +93,7 @@ services:
       start_period: 5m
 
   search:
-    profiles: [search] # it has nothing to serve until the first run has ended
+    profiles: [search] # left out unless asked for, since it needs a token
     image: shotseek
     pull_policy: never
     restart: unless-stopped

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import copy_context
 
 from prefect.logging.handlers import APILogHandler
 from prefect.runtime import deployment, flow_run
@@ -19,6 +20,17 @@ def _without_traceback(record: logging.LogRecord) -> bool:
     return True
 
 
+class _ToFlowRun(APILogHandler):
+    """Other threads lack the run's settings, and Prefect would start another server for them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._context = copy_context()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._context.copy().run(super().emit, record)
+
+
 @contextmanager
 def logging_to_flow_run() -> Iterator[None]:
     """Progress reaches the run's page, and an error meant for the user stays one sentence there."""
@@ -30,7 +42,7 @@ def logging_to_flow_run() -> Iterator[None]:
 
     for name in RUN_LOGGERS:
         logging.getLogger(name).addFilter(_without_traceback)
-    handler = APILogHandler()
+    handler = _ToFlowRun()
     handler.addFilter(name_the_run)
     with logging_to_standard_error() if deployment.get_id() else nullcontext():
         log.addHandler(handler)

@@ -57,7 +57,7 @@ const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? el("code"
 
 export function notReadyView() {
   const { advice, indexing } = state();
-  const view = notice("Nothing can be searched yet", withCode(advice.text));
+  const view = notice("Not ready to search", withCode(advice.text));
   view.classList.add("not-ready");
   if (indexing?.state === "running") view.append(progress(indexing));
   if (advice.command) {

@@ -68,7 +68,7 @@ const refreshButton = (more = "") =>
 function offeringNewer(results, view) {
   const offer = el("div", { class: "newer", role: "status", hidden: "" });
   const close = iconButton("close", "Dismiss", () => (offer.hidden = true));
-  fill(offer, "The store has changed.", refreshButton(), close);
+  fill(offer, "Store updated.", refreshButton(), close);
   view.append(offer);
   view.addEventListener("generation", ({ detail }) => (offer.hidden = detail === results.generation));
   return view;
