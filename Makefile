@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off
+.PHONY: setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off bench-sampling bench-cuts
 
 setup: .venv/installed
 
@@ -51,6 +51,12 @@ bench-accuracy: setup
 
 bench-extract: setup
 	$(BIN)/python -m benchmarks.extraction "$(or $(DATA),../shared/data)" $(OPTIONS)
+
+bench-sampling: setup
+	$(BIN)/python -m benchmarks.sampling "$(or $(DATA),../shared/data)" $(OPTIONS)
+
+bench-cuts: setup
+	$(BIN)/python -m benchmarks.cuts "$(or $(DATA),../shared/data)" $(OPTIONS)
 
 bench-query: setup
 	$(BIN)/python -m benchmarks.query "$(or $(DATA),../shared/data)" $(OPTIONS)

@@ -14,6 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from extractors.decoders.pyav import PyAVReader
+from extractors.detection.glances import glances
+from extractors.detection.takes import marked
 
 RATE, SCENE_FRAMES = 25, 100
 SHORTEST, LONGEST = 12, 51
@@ -65,9 +67,6 @@ def joined_scenes(sources: list[Path], count: int, folder: Path) -> Iterator[Joi
 
 def take_starts(path: Path) -> list[float]:
     """Of all takes but the first."""
-    from extractors.detection.glances import glances
-    from extractors.detection.takes import marked
-
     return [each.time for each, begins in marked(glances(PyAVReader(path))) if begins][1:]
 
 
