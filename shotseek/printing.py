@@ -63,7 +63,7 @@ def results_lines(results: Results, offset: int = 0) -> Iterator[str]:
     ]
     width = max((len(hit.shot) for _, hit in shown), default=0)
     for label, hit in shown:
-        part = hit.part and f"best at {clock(hit.part.start)}-{clock(hit.part.end)}"
+        part = f"best at {clock(hit.part.start)}-{clock(hit.part.end)}" if hit.part else ""
         where = (hit.span, part, hit.title or hit.path)
         cells = (label, hit.shot.ljust(width), *where, _explanation(hit))
         yield "  ".join(filter(None, cells))
