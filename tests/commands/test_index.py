@@ -7,6 +7,7 @@ import shotseek
 from flows import extract as flow
 from pipeline.stages import plan
 from pipeline.worker import engines, supervisor
+from tests.support.probes import PROBES
 from tests.support.processes import run
 from tests.support.videos import write_msb, write_v3c, write_video
 
@@ -203,3 +204,23 @@ def test_weights_that_cannot_be_downloaded_get_one_sentence(source, store, tmp_p
     result = run("shotseek", "index", source, "--store", store)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "The weights of siglip2 could not be downloaded" in result.stderr
+
+
+IDLE_RUN = """
+import logging, sys, shotseek, pipeline.stages.prepare
+from extractors.backbones.catalogue import BACKBONES, Backbone
+log = logging.getLogger("shotseek")
+assert (log.handlers, log.level, log.propagate, logging.root.handlers) == ([], 0, True, [])
+BACKBONES["colour"] = Backbone(**{backbone!r})
+summary = shotseek.index(None, {store!r})
+print(summary.published, summary.videos, *{{"torch", "flows.temporary_server"}} & set(sys.modules))
+"""
+
+
+def test_a_run_with_nothing_to_do_needs_no_torch_or_server_and_leaves_logging_alone(
+    trained, monkeypatch
+):
+    monkeypatch.delenv("PREFECT_API_URL")
+    code = IDLE_RUN.format(backbone=vars(PROBES["colour"]), store=str(trained.store))
+    result = run("python", "-c", code)
+    assert result.stdout == "False 8\n", result.stderr
