@@ -126,15 +126,16 @@ class IndexRun:
 
     def summary_if_idle(self) -> IndexSummary | None:
         """If there is nothing to do, that ends the run. It is found out with no worker or model."""
-        if self._extraction.has_work or self._repaired or is_interim(self._store):
+        if self._extraction.has_work or self._repaired:
+            return None
+        if not (generation := sound_generation(self._store)) or is_interim(generation):
             return None
         with self._stage("survey"):
             outcome, job = self._outcome, self.job
             wanted = describe(
                 self._store, outcome.table, outcome.origin, job.cards, job.default_models
             )
-            generation = sound_generation(self._store)
-        return self._end(False) if generation and generation.manifest == wanted else None
+        return self._end(False) if generation.manifest == wanted else None
 
     def warm_up(self) -> None:
         """Hash the first files and load the networks, while the caller gets ready."""

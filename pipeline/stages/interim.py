@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.collections.collection import Collection
+from pipeline.collections.files import printable
 from pipeline.models.card import Card
 from pipeline.stages.catalogue import shot_table
 from pipeline.store.generation import Generation, Origin, sound_generation
@@ -76,7 +77,7 @@ def interim_table(
         video.id
         for video in previous.videos
         if video.path
-        and video.id not in ids
+        and printable(video.id) not in ids
         and (video.path in listed or video.key not in contents)
     ]
     if held and previous.manifest.origin.source != str(ready.root):
@@ -88,9 +89,13 @@ def interim_table(
 def _finds_as_much(
     store: Store, previous: Generation, table: ShotTable, cards: Mapping[str, Card]
 ) -> bool:
-    """A new model may need features that the videos not yet reached are without."""
+    """Videos that are not yet reached may lack a new model's features, or have imported shots."""
+    before = previous.shots
+    has_no_file = np.array([not video.path for video in before.videos], bool)[before.video_of]
+    if not np.isin(before.keys[has_no_file], table.keys).all():
+        return False
     new = [card for card in cards.values() if card.id not in previous.manifest.models.values()]
     if not previous.manifest.models or not new:
         return True
-    keys = table.keys[np.isin(table.keys, previous.shots.keys)]
+    keys = table.keys[np.isin(table.keys, before.keys)]
     return all(store.column(column).has(keys).all() for card in new for column in card.inputs)

@@ -75,7 +75,7 @@ def publish(
     """
     manifest = describe(store, table, origin, cards, default_models)
     previous = sound_generation(store)
-    if previous and previous.manifest == manifest and (interim or not is_interim(store)):
+    if previous and previous.manifest == manifest and (interim or not is_interim(previous)):
         return False
     files = {video.id for video in table.videos if video.path is not None}
     provisional = provisional_videos(previous, files) if interim else set()
@@ -91,7 +91,7 @@ def publish(
             _build_index(store, table.index_keys, card, draft, earlier, machine)
         seal_and_move(draft, store.path / "generations" / draft.name, earlier)
         generation = {"id": draft.name, "number": number, "files": len(files - provisional)}
-        store.commit({"generation": generation, "surveyed": surveyed, "interim": interim})
+        store.commit({"generation": generation, "surveyed": surveyed})
     return True
 
 

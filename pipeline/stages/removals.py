@@ -38,9 +38,9 @@ class Removals:
         return 2 * self.missed > self.guarded
 
 
-def is_interim(store: Store) -> bool:
-    """Whether the latest generation was published by a run on its way."""
-    return bool(store.latest("interim"))
+def is_interim(generation: Generation) -> bool:
+    """Whether it was published by a run on its way."""
+    return (generation.folder / PROVISIONAL).exists()
 
 
 def provisional_videos(previous: Generation | None, ids: set[str]) -> set[str]:
@@ -50,8 +50,8 @@ def provisional_videos(previous: Generation | None, ids: set[str]) -> set[str]:
 
 def _settled(generation: Generation) -> set[str]:
     ids = {video.id for video in generation.videos if video.path}
-    if (path := generation.folder / PROVISIONAL).exists():
-        with reading(path):
+    if is_interim(generation):
+        with reading(path := generation.folder / PROVISIONAL):
             ids -= set(json.loads(path.read_bytes()))
     return ids
 
