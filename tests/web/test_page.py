@@ -415,6 +415,7 @@ def test_a_long_shot_is_shown_and_played_from_its_part(page, weights, tmp_path, 
         assert f"/api/{route}?" in page.locator("video").evaluate("video => video.src")
         page.locator("#scrub").fill("59.5")
         shows("n === 59")
+        expect(page.locator("#time")).to_have_text("0:59.5")
         button(page, "Play").click()
         shows("n >= 60 && n < 150")
         page.close()

@@ -53,8 +53,10 @@ function follow() {
   if (!shown || !video.readyState) return;
   const { hit, to } = shown;
   const atEnd = now() >= to - BRAKING && !video.paused && !video.seeking;
-  if (!finished && (atEnd || video.ended)) {
-    if (to < hit.end) return seek(to, true);
+  if (to < hit.end) {
+    // A video that was only put on its last frame has ended too.
+    if (shown.playing && (atEnd || video.ended)) return seek(to, true);
+  } else if (!finished && (atEnd || video.ended)) {
     if (isOn("#loop")) return restart();
     video.pause();
     settle(to);
@@ -71,7 +73,9 @@ function followEachFrame() {
 
 export function togglePlaying() {
   if (!shown || !video.readyState) return;
+  shown.playing = video.paused;
   if (!video.paused) video.pause();
+  else if (video.ended && shown.to < shown.hit.end) seek(shown.to, true);
   else if (finished || now() >= shown.hit.end - BRAKING) restart();
   else resume();
 }
