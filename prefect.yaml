@@ -12,7 +12,7 @@ pull:
 
 deployments:
   - name: default
-    entrypoint: flows.extract.extract_v3c1
+    entrypoint: shotseek.flows.extract.extract_v3c1
     # A killed run would keep Prefect's slot. The store's own lock is freed with its holder.
     concurrency_limit: null
     parameters: &indexing
@@ -22,7 +22,7 @@ deployments:
     work_pool:
       name: "{{ $SHOTSEEK_POOL }}"
   - name: scheduled
-    entrypoint: flows.reindex.reindex
+    entrypoint: shotseek.flows.reindex.reindex
     schedules:
       - cron: "0 3 * * *"
         timezone: UTC
@@ -30,7 +30,7 @@ deployments:
     work_pool:
       name: "{{ $SHOTSEEK_POOL }}"
   - name: default
-    entrypoint: flows.train.train
+    entrypoint: shotseek.flows.train.train
     concurrency_limit: 1
     parameters:
       stores: ["{{ $SHOTSEEK_STORE }}"]

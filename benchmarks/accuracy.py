@@ -20,18 +20,18 @@ from benchmarks.accuracy_table import MODES, table_lines
 from benchmarks.exclusive import predicted_together
 from benchmarks.hardware import hardware
 from benchmarks.recall import Videos, first_captions
-from pipeline.choices import Recipe
-from pipeline.errors import FolderTaken
-from pipeline.machine import Machine, weights_folder
-from pipeline.models.card import ZERO_SHOT
-from pipeline.models.sentences import BACKBONE, Sentences
-from pipeline.progress import log, logging_to_standard_error
-from pipeline.search.presets import PRESETS
-from pipeline.search.searcher import System
-from pipeline.search.trec import read_topics
-from pipeline.training.captions import read_captions
-from pipeline.training.from_pretrained import SMALL_CAPTIONS_PER_CLIP, some_captions
-from pipeline.training.validation import concept_topics, mean_average_precision
+from shotseek.pipeline.common.choices import Recipe
+from shotseek.pipeline.common.errors import FolderTaken
+from shotseek.pipeline.common.machine import Machine, weights_folder
+from shotseek.pipeline.common.progress import log, logging_to_standard_error
+from shotseek.pipeline.formats.captions import read_captions
+from shotseek.pipeline.formats.trec import read_topics
+from shotseek.pipeline.models.card import ZERO_SHOT
+from shotseek.pipeline.models.sentences import BACKBONE, Sentences
+from shotseek.pipeline.search.presets import PRESETS
+from shotseek.pipeline.search.request import SearchOptions
+from shotseek.pipeline.training.from_pretrained import SMALL_CAPTIONS_PER_CLIP, some_captions
+from shotseek.pipeline.training.validation import concept_topics, mean_average_precision
 
 SPLITS = ("train", "val", "test")
 SYSTEMS: dict[str, Sequence[str]] = {
@@ -66,7 +66,7 @@ class Benchmark:
 
     def _encode(self, videos: Videos, queries: list[str]) -> None:
         """Once and in batches, rather than one by one for each system."""
-        [column] = videos.searcher.scorer(ZERO_SHOT).model.card.inputs
+        [column] = videos.searcher.models.scorer(ZERO_SHOT).model.card.inputs
         sentences = Sentences(column, Machine(weights_folder(None, None)))
         sentences.encode_and_keep([query.lower() for query in queries], "queries")
 
@@ -102,7 +102,9 @@ class Benchmark:
         videos = self._index("val", [ZERO_SHOT, *self._folders])
         captions = [c for c in read_captions(self._captions("val")) if c.clip in videos.numbers]
         clip_of = np.array([videos.numbers[caption.clip] for caption in captions])
-        bank = max((videos.searcher.scorer(name).model.bank for name in self._folders), key=len)
+        bank = max(
+            (videos.searcher.models.scorer(name).model.bank for name in self._folders), key=len
+        )
         mentions = np.zeros((len(videos.numbers), len(bank)))
         for clip, caption in zip(clip_of, captions, strict=True):
             mentions[clip, bank.held_by(caption.sentence)] += 1
@@ -114,23 +116,21 @@ class Benchmark:
         results = {}
         for name, models in self._systems.items():
             log.info("Validating %s.", name)
-            results[name] = found = videos.recalls(queries, System(models))
-            scores = videos.scores(topics, System(models))
+            results[name] = found = videos.recalls(queries, SearchOptions.of(models=models))
+            scores = videos.scores(topics, SearchOptions.of(models=models))
             found["mAP"] = round(mean_average_precision(scores, relevant) / 100, 4) if topics else 0
         return results
 
     def _run_file(self, name: str) -> Path:
         return self._out / "runs" / f"{name}.run"
 
-    def _score(self, videos: Videos, system: System, name: str) -> dict[str, float]:
+    def _score(self, videos: Videos, how: SearchOptions, name: str) -> dict[str, float]:
         log.info("Testing %s.", name)
         run = self._run_file(name)
         run.parent.mkdir(exist_ok=True)
         store = shotseek.open(self._stores["test"])
-        run.write_text(
-            store.run(self._data / "test.topics", models=system.models, mode=system.mode)
-        )
-        found = videos.recalls(first_captions(read_captions(self._captions("test"))), system)
+        run.write_text(store.run(self._data / "test.topics", models=how.models, mode=how.mode))
+        found = videos.recalls(first_captions(read_captions(self._captions("test"))), how)
         return found | {
             "mAP": round(shotseek.evaluate(self._data / "test.qrels", run).mean["mAP"], 4)
         }
@@ -143,26 +143,28 @@ class Benchmark:
         self._encode(videos, [*queries, *read_topics(self._data / "test.topics").values()])
         systems = {}
         for name, models in self._systems.items():
-            scorers = [videos.searcher.scorer(model) for model in models]
+            scorers = [videos.searcher.models.scorer(model) for model in models]
             # As in the paper, a system with a model that has no concepts has no concept search.
             has_concepts = [bool(scorer.model.card.concepts) for scorer in scorers]
             offered = dict(zip(MODES, (all(has_concepts), True, any(has_concepts)), strict=True))
             systems[name] = {
                 mode or "default": self._score(
-                    videos, System(models, mode), f"{'+'.join(models)}.{mode or 'default'}"
+                    videos,
+                    SearchOptions.of(models=models, mode=mode),
+                    f"{'+'.join(models)}.{mode or 'default'}",
                 )
                 for mode in (*filter(offered.get, MODES), None)
             }
         together = {}
         if {"dual-task", "unlikelihood"} <= {*self._folders}:
-            without, with_ = map(videos.searcher.scorer, ("dual-task", "unlikelihood"))
+            without, with_ = map(videos.searcher.models.scorer, ("dual-task", "unlikelihood"))
             pairs = with_.model.card.network["exclusive"]
             together["without_unlikelihood"] = predicted_together(without, pairs)
             together["with_unlikelihood"] = predicted_together(with_, pairs)
 
         # Just as a user would: `index --model` on the folders, then nothing but a query.
         models = self._systems[recommended]
-        ours = self._score(self._index("test", models), System(), "recommended")
+        ours = self._score(self._index("test", models), SearchOptions.of(), "recommended")
         theirs = systems[ZERO_SHOT]["default"]
         runs = map(self._run_file, ("recommended", f"{ZERO_SHOT}.default"))
         comparison = shotseek.evaluate(self._data / "test.qrels", *runs, measure="AP").comparison

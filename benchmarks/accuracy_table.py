@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pipeline.choices import Mode
+from shotseek.pipeline.common.choices import Mode
 
 MODES: tuple[Mode, ...] = ("concept", "embedding", "fusion")
 

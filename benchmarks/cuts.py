@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extractors.decoders.pyav import PyAVReader
-from extractors.detection.glances import glances
-from extractors.detection.takes import marked
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.detection.glances import glances
+from shotseek.extractors.detection.takes import marked
 
 RATE, SCENE_FRAMES = 25, 100
 SHORTEST, LONGEST = 12, 51

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.search.scoring import Scorer
+from shotseek.pipeline.search.scoring import Scorer
 
 
 def predicted_together(scorer: Scorer, pairs: Sequence[Sequence[str]]) -> dict[str, dict]:

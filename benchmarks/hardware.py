@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from extractors.runtime import usable_cores
+from shotseek.extractors.runtime import usable_cores
 
 
 def hardware() -> dict[str, Any]:

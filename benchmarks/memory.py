@@ -12,13 +12,13 @@ from pathlib import Path
 
 import torch
 
-from extractors.backbones.catalogue import BACKBONES, Backbone
-from pipeline.collections.collection import read_collection
-from pipeline.features import backbone_column
-from pipeline.machine import Machine
-from pipeline.stages.extract import extract_here
-from pipeline.stages.plan import plan_batches
-from pipeline.store.store import Store
+from shotseek.extractors.backbones.catalogue import BACKBONES, Backbone
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.indexing.stages.extract import extract_here
+from shotseek.pipeline.indexing.stages.plan import plan_batches
+from shotseek.pipeline.sources.collection import read_collection
+from shotseek.pipeline.store.features import backbone_column
+from shotseek.pipeline.store.store import Store
 
 MINUTES = (20, 200)
 STAND_IN = Backbone("stand-in", f"{__name__}:load", "benchmarks", 2048, True, files=("weights",))

@@ -22,15 +22,18 @@ from numpy.typing import NDArray
 from benchmarks.hardware import hardware
 from benchmarks.recall import first_captions
 from benchmarks.synthetic import CARD, CONCEPTS, DIM, THETA, Synthesiser, shot_table
-from pipeline.concepts.bank import ConceptBank
-from pipeline.machine import Machine
-from pipeline.search.folders import rows_within
-from pipeline.search.searcher import Searcher, System
-from pipeline.search.trec import read_topics
-from pipeline.stages.publish import publish
-from pipeline.store.generation import Origin, current_generation
-from pipeline.store.store import Store
-from pipeline.training.captions import read_captions
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.common.results import Results
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.formats.captions import read_captions
+from shotseek.pipeline.formats.trec import read_topics
+from shotseek.pipeline.indexing.stages.publish import publish
+from shotseek.pipeline.search.request import SearchRequest
+from shotseek.pipeline.search.rerank import rerank
+from shotseek.pipeline.search.retrieve import retrieve
+from shotseek.pipeline.search.searcher import Searcher
+from shotseek.pipeline.store.generation import Origin, current_generation
+from shotseek.pipeline.store.store import Store
 
 K = 1000
 SENTENCES, OTHER_QUERIES, FLAT_QUERIES = 40, 12, 5
@@ -79,17 +82,21 @@ def search(path: Path, queries: Sequence[Query]) -> dict[str, Any]:
     searcher = Searcher(generation, Machine(device="cpu"))
 
     def best(query: Query, exact: bool = False) -> NDArray:
-        system = System(MODELS if query.kind == "ensemble" else (), exact=exact)
         text = f"{query.text} NOT {query.without}" if query.without else query.text
-        among = rows_within(generation, query.folders) if query.folders else None
-        return searcher.read(text, system)[0].best(K, among)[0]
+        models = MODELS if query.kind == "ensemble" else ()
+        request = SearchRequest.of(query=text, models=models, exact=exact, folders=query.folders)
+        retrieved = retrieve(searcher.models, searcher.shots, request)
+        return rerank(retrieved, searcher.shots, request).best(K)[0]
 
-    first, _ = timed(searcher.search, queries[0].text, K, System())
-    searcher.score(queries[0].text, System(MODELS))  # into the page cache, as the peers' rows are
+    def hits(query: Query) -> Results:
+        return searcher.search(SearchRequest.of(query=query.text, k=K))
+
+    first, _ = timed(hits, queries[0])
+    best(Query("ensemble", queries[0].text), True)  # into the page cache, as the peers' rows are
     best(Query("ensemble", queries[0].text))
     seconds, rows = zip(*(timed(best, query) for query in queries), strict=True)
     plain = [query for query in queries if query.kind == "plain"]
-    with_hits = [timed(searcher.search, query.text, K, System())[0] for query in plain]
+    with_hits = [timed(hits, query)[0] for query in plain]
     exactly = [timed(best, query, True)[0] for query in plain[:FLAT_QUERIES]]
     [kilobytes] = re.findall(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())
     times = {"first": first, "seconds": seconds, "with_hits": with_hits, "exact": exactly}
@@ -100,7 +107,7 @@ def peers(path: Path, queries: Sequence[Query]) -> dict[str, Any]:
     """Float32 rows in memory, straight from the segments, and dense columns of concept scores."""
     generation = current_generation(Store(path))
     keys, (embeddings, concepts) = generation.shots.keys, map(Store(path).column, CARD.columns)
-    model = Searcher(generation, Machine(device="cpu")).scorer(MODELS[0]).model
+    model = Searcher(generation, Machine(device="cpu")).models.scorer(MODELS[0]).model
     named = {query.text: list(model.concept_weights(query.text)) for query in queries}
     numbers = sorted({number for each in named.values() for number in each})
     column_of = np.full(CONCEPTS, -1)

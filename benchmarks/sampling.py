@@ -18,14 +18,15 @@ import shotseek
 from benchmarks.extraction.footage import Footage
 from benchmarks.hardware import hardware
 from benchmarks.recall import Videos, first_captions
-from pipeline.machine import Machine, weights_folder
-from pipeline.models.card import ZERO_SHOT
-from pipeline.models.sentences import Sentences
-from pipeline.search.request import System
-from pipeline.training.captions import read_captions
+from shotseek.pipeline.common.machine import Machine, weights_folder
+from shotseek.pipeline.formats.captions import read_captions
+from shotseek.pipeline.models.card import ZERO_SHOT
+from shotseek.pipeline.models.sentences import Sentences
+from shotseek.pipeline.search.request import SearchOptions
 
 ROOT = Path(__file__).parents[1]
 PIECE_SECONDS, HEIGHT = 30, 720
+FULL = ["--sampling", "full"]
 
 
 def source_of(commit: str, folder: Path) -> Path:
@@ -47,14 +48,14 @@ def speed(data: Path, work: Path, release: Path, runs: int) -> dict[str, Any]:
     footage = Footage(work / "footage", data / "trecvid/v3c1-shot-durations.csv", HEIGHT)
     for source in sorted((data / "open-videos").iterdir()):
         footage.add_pieces(source, PIECE_SECONDS, 1)
-    programs = {"release": (release,), "adaptive": (ROOT,), "full": (ROOT, "--sampling", "full")}
+    programs = {"release": (release, []), "adaptive": (ROOT, []), "full": (ROOT, FULL)}
     # What only a user's first run pays, such as the release's encoding of concepts, is left out.
     first = next(footage.root.glob("videos/00001/*"))
     for name in ("release", "adaptive"):
         index(programs[name][0], first, work / f"first-{name}", "--shots", "detect")
     found: dict[str, list[dict[str, float]]] = {name: [] for name in programs}
     for run in range(runs):  # in turns, so that all meet the same load
-        for name, (code, *options) in programs.items():
+        for name, (code, options) in programs.items():
             store = work / f"{name}-{run}"
             found[name].append(index(code, footage.root, store, "--shots", "detect", *options))
     seconds = {name: median(each["seconds"] for each in found[name]) for name in found}
@@ -84,10 +85,10 @@ def accuracy(data: Path, kept: Path, release: Path) -> dict[str, Any]:
             if way != "release":
                 index(ROOT, clips, store, "--shots", "whole", "--sampling", way)
             videos = Videos(store)
-            [column] = videos.searcher.scorer(ZERO_SHOT).model.card.inputs
+            [column] = videos.searcher.models.scorer(ZERO_SHOT).model.card.inputs
             sentences = Sentences(column, Machine(weights_folder(None, None)))
             sentences.encode_and_keep([each.sentence.lower() for each in captions], "queries")
-            results[name][way] = videos.recalls(captions, System())
+            results[name][way] = videos.recalls(captions, SearchOptions.of())
             if name == "msrvtt":
                 (run := kept / f"{way}.run").write_text(
                     shotseek.open(store).run(msrvtt / "test.topics")

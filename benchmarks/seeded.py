@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from safetensors.torch import save_file
 
-from extractors.backbones.catalogue import BACKBONES
+from shotseek.extractors.backbones.catalogue import BACKBONES
 
 
 def _vary_norms(network: Any) -> Any:

@@ -14,21 +14,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 import shotseek
-from pipeline.concepts.lists import read_concepts
-from pipeline.digests import keys_of
-from pipeline.machine import Machine, weights_folder
-from pipeline.models.card import Card
-from pipeline.models.inputs import shot_means
-from pipeline.models.loading import RECIPES
-from pipeline.models.model import Model
-from pipeline.models.sentences import BACKBONE, Sentences
-from pipeline.models.zero_shot import DEVIATIONS, PROMPT
-from pipeline.progress import Progress
-from pipeline.store.generation import current_generation
-from pipeline.store.reading import Ragged, offsets_of
-from pipeline.store.seals import seal_and_move
-from pipeline.store.shot_table import ShotTable, Video
-from pipeline.store.store import Store
+from shotseek.pipeline.common.digests import keys_of
+from shotseek.pipeline.common.machine import Machine, weights_folder
+from shotseek.pipeline.common.progress import Progress
+from shotseek.pipeline.concepts.lists import read_concepts
+from shotseek.pipeline.models.card import Card
+from shotseek.pipeline.models.inputs import shot_means
+from shotseek.pipeline.models.loading import RECIPES
+from shotseek.pipeline.models.model import Model
+from shotseek.pipeline.models.sentences import BACKBONE, Sentences
+from shotseek.pipeline.models.zero_shot import DEVIATIONS, PROMPT
+from shotseek.pipeline.store.generation import current_generation
+from shotseek.pipeline.store.reading import Ragged, offsets_of
+from shotseek.pipeline.store.seals import seal_and_move
+from shotseek.pipeline.store.shot_table import ShotTable, Video
+from shotseek.pipeline.store.store import Store
 
 DIM, CONCEPTS = 2048, 14_528
 SHOTS_A_VIDEO, VIDEOS_A_FOLDER = 145, 75  # V3C1's mean; a folder is a hundredth of it

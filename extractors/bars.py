@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.frames import Picture
+from shotseek.extractors.frames import Picture
 
 BLACK = 24  # the brightest level of a bar, with a codec's noise
 LEAST_BAR, LEAST_PICTURE = 0.04, 0.15  # of the frame's height or width

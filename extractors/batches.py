@@ -6,10 +6,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from numpy.typing import NDArray
 
-from extractors.backbones.catalogue import Backbone
-from extractors.frames import Pixels
-from extractors.output import Input, Output
-from extractors.shots import Unit
+from shotseek.extractors.backbones.catalogue import Backbone
+from shotseek.extractors.frames import Pixels
+from shotseek.extractors.output import Input, Output
+from shotseek.extractors.shots import Unit
 
 Batch = list[tuple[Output, Input]]
 

@@ -15,23 +15,23 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from extractors import vitals
-from extractors.backbones.catalogue import SIDE, Backbone
-from extractors.backbones.loaders import Network
-from extractors.batches import Batches
-from extractors.decoders import passing
-from extractors.decoders.decord import DecordReader
-from extractors.decoders.nvdec import NvdecReader
-from extractors.decoders.pyav import PyAVReader
-from extractors.errors import DecodeError, PassingError
-from extractors.frames import Pixels, Reader
-from extractors.halving import Halving, is_out_of_memory
-from extractors.lanes import Lanes
-from extractors.output import Input, Output
-from extractors.runtime import Runtime, keep_freed_memory, usable_cores
-from extractors.sampling import CLIP_FRAMES
-from extractors.shots import Unit
-from extractors.video import Job, VideoPass
+from shotseek.extractors import vitals
+from shotseek.extractors.backbones.catalogue import SIDE, Backbone
+from shotseek.extractors.backbones.loaders import Network
+from shotseek.extractors.batches import Batches
+from shotseek.extractors.decoders import passing
+from shotseek.extractors.decoders.decord import DecordReader
+from shotseek.extractors.decoders.nvdec import NvdecReader
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.errors import DecodeError, PassingError
+from shotseek.extractors.frames import Pixels, Reader
+from shotseek.extractors.halving import Halving, is_out_of_memory
+from shotseek.extractors.lanes import Lanes
+from shotseek.extractors.output import Input, Output
+from shotseek.extractors.runtime import Runtime, keep_freed_memory, usable_cores
+from shotseek.extractors.sampling import CLIP_FRAMES
+from shotseek.extractors.shots import Unit
+from shotseek.extractors.video import Job, VideoPass
 
 # On a CPU a batch that stays in the cache is fastest; a GPU needs a large one to be busy.
 CPU_BATCH: dict[Unit, int] = {"frame": 4, "clip": 1}

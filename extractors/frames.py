@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 Picture = NDArray[np.uint8]  # height x width x RGB
 Pixels: TypeAlias = "Picture | Tensor"  # the second on a GPU
 
+# Raise it when a change to the decoders gives other pictures of ordinary, HDR or interlaced video.
+# It is part of every feature column's name, so stores are then extracted again.
+RENDERING_VERSION = 1
+
 
 class Span(NamedTuple):
     """Seconds from a video's first frame; the end is not part of the span."""

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from extractors.backbones.catalogue import SIDE
-from extractors.frames import Frame, Pixels
-from extractors.output import Input, Output
-from extractors.sampling import CLIP_FRAMES
-from extractors.shots import Sample, Unit
+from shotseek.extractors.backbones.catalogue import SIDE
+from shotseek.extractors.frames import Frame, Pixels
+from shotseek.extractors.output import Input, Output
+from shotseek.extractors.sampling import CLIP_FRAMES
+from shotseek.extractors.shots import Sample, Unit
 
 # A picture is the same as another if no block of so many pixels a side differs by more levels.
 BLOCK, SAME_LEVELS = 8, 4

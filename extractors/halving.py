@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from extractors.errors import ExtractorError
+from shotseek.extractors.errors import ExtractorError
 
 Result = TypeVar("Result")
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.frames import Span
-from extractors.looks import STILL_SHARE, Change, Look
-from extractors.output import Input, Output
-from extractors.sampling import STEP, frame_times
+from shotseek.extractors.frames import Span
+from shotseek.extractors.looks import STILL_SHARE, Change, Look
+from shotseek.extractors.output import Input, Output
+from shotseek.extractors.sampling import STEP, frame_times
 
 # How unlike two looks are, from 0 to about 1: for any change, for its area, and for new colours.
 ANY_CHANGE, AREA, COLOURS = 0.05, 0.5, 0.7

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from extractors.runtime import Runtime
+from shotseek.extractors.runtime import Runtime
 
 Result = TypeVar("Result")
 

@@ -1,6 +1,6 @@
 """The largest video that is indexed. One past a limit fails alone, and the job goes on."""
 
-from extractors.errors import DecodeError
+from shotseek.extractors.errors import DecodeError
 
 FRAME_PIXELS = 16384 * 8192  # 16K 360-degree video; 8K has a quarter as many
 VIDEO_HOURS = 48

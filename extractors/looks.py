@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from extractors.backbones.catalogue import SIDE
-from extractors.bars import Bars
-from extractors.frames import Frame, Picture, Pixels
+from shotseek.extractors.backbones.catalogue import SIDE
+from shotseek.extractors.bars import Bars
+from shotseek.extractors.frames import Frame, Picture, Pixels
 
 SMALL = 160, 96  # width and height of the picture that detection reads
 CELLS = 64, 40

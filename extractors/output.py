@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from extractors.backbones.catalogue import Backbone
-from extractors.frames import Pixels, Span
-from extractors.shots import View
-from extractors.spool import Spool
+from shotseek.extractors.backbones.catalogue import Backbone
+from shotseek.extractors.frames import Pixels, Span
+from shotseek.extractors.shots import View
+from shotseek.extractors.spool import Spool
 
 THUMBNAIL_SIDE = 256
 

@@ -2,8 +2,8 @@
 
 from types import ModuleType
 
-from extractors import bars, key_frames, looks
-from extractors.detection import blends, cuts, glances, moments, stretch, takes
+from shotseek.extractors import bars, key_frames, looks
+from shotseek.extractors.detection import blends, cuts, glances, moments, stretch, takes
 
 # Raised when a change to the code gives other results with the same settings.
 DETECTION_VERSION = KEY_FRAMES_VERSION = 1

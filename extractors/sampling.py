@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from extractors.frames import Frame, Span
+from shotseek.extractors.frames import Frame, Span
 
 FRAMES_PER_SECOND = 2
 CLIP_FRAMES = 32

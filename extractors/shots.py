@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from extractors import sampling
-from extractors.frames import Frame, Span
+from shotseek.extractors import sampling
+from shotseek.extractors.frames import Frame, Span
 
 Unit = Literal["frame", "clip"]
 

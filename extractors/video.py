@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from extractors import key_frames, limits
-from extractors.bars import Bars
-from extractors.detection.glances import glances
-from extractors.detection.moments import moments
-from extractors.detection.takes import marked
-from extractors.frames import Frame, Reader, Span
-from extractors.full_rate import FullRate
-from extractors.looks import SMALL, look_at
-from extractors.output import Input, Output
-from extractors.sampling import STEP, frame_count
-from extractors.shots import Sample, Unit, View, sample_given, sample_whole
+from shotseek.extractors import key_frames, limits
+from shotseek.extractors.bars import Bars
+from shotseek.extractors.detection.glances import glances
+from shotseek.extractors.detection.moments import moments
+from shotseek.extractors.detection.takes import marked
+from shotseek.extractors.frames import Frame, Reader, Span
+from shotseek.extractors.full_rate import FullRate
+from shotseek.extractors.looks import SMALL, look_at
+from shotseek.extractors.output import Input, Output
+from shotseek.extractors.sampling import STEP, frame_count
+from shotseek.extractors.shots import Sample, Unit, View, sample_given, sample_whole
 
 # A given shot's thumbnail is its second sample if it has one: the first is often still fading in.
 THUMBNAIL_POSITION = 1

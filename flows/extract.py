@@ -5,6 +5,7 @@ The store knows what is done, so Prefect caches nothing and a rerun simply goes 
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,22 +14,25 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import quote
 
-from flows.logs import logging_to_flow_run
-from flows.running import begun, check_ray
-from flows.summary import summary_markdown
-from pipeline.choices import Decoder, Sampling, ShotMode
-from pipeline.errors import StoreBusy, VideosFailed, as_shotseek_errors
-from pipeline.index_run import IndexRun, check
-from pipeline.machine import Machine
-from pipeline.reports import IndexSummary
-from pipeline.settings import IndexRequest
-from pipeline.stages.backlog import Advance
-from pipeline.stages.crew import Crew, LocalCrew
-from pipeline.stages.extract import BatchReport, extract_batch
-from pipeline.stages.plan import Batch
-from pipeline.store.store import Store
+from shotseek.flows.logs import logging_to_flow_run
+from shotseek.flows.parameters import takes_parameters
+from shotseek.flows.ray.address import check_ray
+from shotseek.flows.summary import summary_markdown
+from shotseek.pipeline.common.errors import StoreBusy, VideosFailed, as_shotseek_errors
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.common.reports import IndexSummary
+from shotseek.pipeline.indexing.driver import IndexRun, check
+from shotseek.pipeline.indexing.request import IndexRequest
+from shotseek.pipeline.indexing.stages.backlog import Advance
+from shotseek.pipeline.indexing.stages.crew import Crew, LocalCrew
+from shotseek.pipeline.indexing.stages.extract import BatchReport, extract_batch
+from shotseek.pipeline.indexing.work import Batch
+from shotseek.pipeline.store.store import Store
 
 SUMMARY_KEY = "shotseek-summary"
+
+# The run that the flow is to complete, if it was begun before the flow was called.
+begun: ContextVar[IndexRun | None] = ContextVar("begun", default=None)
 
 
 @task(cache_policy=NO_CACHE)
@@ -58,16 +62,15 @@ def _crew(run: IndexRun) -> Crew:
     request, job = run.request, run.job
     if not request.ray:
         return LocalCrew(job.store, job.machine, request.workers, _extract_as_task)
-    from flows.ray_cluster import RayCrew
+    from shotseek.flows.ray.cluster import RayCrew
 
     return RayCrew(request.ray, request.device, request.workers, extract, job)
 
 
-def index(wait: bool, strict: bool, **options: Any) -> IndexSummary | None:
+def index(request: IndexRequest, wait: bool) -> IndexSummary | None:
     """The body of both indexing flows. Without `wait`, None if another run has the store."""
     with logging_to_flow_run(), as_shotseek_errors(), ExitStack() as own:
         if not (run := begun.get()):
-            request = IndexRequest(**{k: v for k, v in options.items() if v is not None})
             check_ray(request)
             try:
                 run = own.enter_context(IndexRun(check(request), wait))
@@ -75,30 +78,13 @@ def index(wait: bool, strict: bool, **options: Any) -> IndexSummary | None:
                 return None
         summary = run.complete(_crew(run), _as_task)
         create_markdown_artifact(summary_markdown(summary), SUMMARY_KEY, "What the run indexed")
-    if strict and summary.failed:
+    if request.strict and summary.failed:
         raise VideosFailed(summary)
     return summary
 
 
 @flow(name="extract-v3c1", persist_result=False)
-def extract_v3c1(
-    store: str,
-    source: str | None = None,
-    profile: str | None = None,
-    models: list[str] | None = None,
-    backbones: list[str] | None = None,
-    shots: ShotMode | None = None,
-    concepts: str | None = None,
-    weights: str | None = None,
-    decoder: Decoder = "pyav",
-    device: str = "auto",
-    strict: bool = False,
-    allow_removal: bool = False,
-    ray: str | None = None,
-    sampling: Sampling | None = None,
-    redetect: bool = False,
-    retry_failed: bool = False,
-    workers: int | None = None,
-) -> IndexSummary:
+@takes_parameters(IndexRequest)
+def extract_v3c1(request: IndexRequest) -> IndexSummary:
     """Index V3C or any other folder of videos. The parameters are `shotseek index`'s options."""
-    return cast(IndexSummary, index(wait=True, **locals()))
+    return cast(IndexSummary, index(request, wait=True))

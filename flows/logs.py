@@ -8,8 +8,8 @@ from contextvars import copy_context
 from prefect.logging.handlers import APILogHandler
 from prefect.runtime import deployment, flow_run
 
-from pipeline.errors import ShotseekError
-from pipeline.progress import log, logging_to_standard_error
+from shotseek.pipeline.common.errors import ShotseekError
+from shotseek.pipeline.common.progress import log, logging_to_standard_error
 
 RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs", "prefect.engine")
 

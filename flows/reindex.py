@@ -13,10 +13,11 @@ from prefect.states import Completed, State
 from prefect.utilities.asyncutils import run_coro_as_sync
 from tzlocal import get_localzone_name
 
-from flows.extract import index
-from pipeline.choices import Decoder, Sampling, ShotMode
-from pipeline.errors import InputError
-from pipeline.reports import IndexSummary
+from shotseek.flows.extract import index
+from shotseek.flows.parameters import takes_parameters
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.reports import IndexSummary
+from shotseek.pipeline.indexing.request import IndexRequest
 
 
 def cron_schedule(expression: str) -> Schedule:
@@ -61,26 +62,8 @@ def _skip_overdue_runs() -> None:
 
 
 @flow(name="reindex", persist_result=False)
-def reindex(
-    store: str,
-    source: str | None = None,
-    profile: str | None = None,
-    models: list[str] | None = None,
-    backbones: list[str] | None = None,
-    shots: ShotMode | None = None,
-    concepts: str | None = None,
-    weights: str | None = None,
-    decoder: Decoder = "pyav",
-    device: str = "auto",
-    strict: bool = False,
-    allow_removal: bool = False,
-    ray: str | None = None,
-    sampling: Sampling | None = None,
-    redetect: bool = False,
-    retry_failed: bool = False,
-    workers: int | None = None,
-) -> IndexSummary | State:
+@takes_parameters(IndexRequest)
+def reindex(request: IndexRequest) -> IndexSummary | State:
     """As `extract-v3c1`, but it is skipped if another run is writing to the store."""
-    parameters = dict(locals())
     _skip_overdue_runs()
-    return index(wait=False, **parameters) or _skipped(f"Another run is writing to {store}.")
+    return index(request, wait=False) or _skipped(f"Another run is writing to {request.store}.")

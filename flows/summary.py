@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from pipeline.reports import IndexSummary, TrainingResult
+from shotseek.pipeline.common.reports import IndexSummary, TrainingResult
 
 MOST_PROBLEMS = 200  # `shotseek status` has them all
 

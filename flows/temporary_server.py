@@ -12,11 +12,11 @@ import sys
 import tempfile
 import threading
 from functools import cache
-from pathlib import Path
 
 import httpx
 
-from pipeline.errors import ShotseekError
+from shotseek.operating_system import CODE_FOLDER
+from shotseek.pipeline.common.errors import ShotseekError
 
 START_SECONDS = 300  # the first start builds a database
 
@@ -30,7 +30,7 @@ class TemporaryServer:
             self._url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
             self._process = subprocess.Popen(
                 [sys.executable, "-m", __name__, str(listener.fileno())],
-                cwd=Path(__file__).parents[1],
+                cwd=CODE_FOLDER,
                 pass_fds=[listener.fileno()],
                 stdin=subprocess.PIPE,
                 stdout=self._output,

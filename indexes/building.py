@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from indexes import model_index as layout
-from indexes.arrays import save_array
-from indexes.concepts import Cells, build_concept_matrix
-from indexes.embeddings import EmbeddingIndex, build_embedding_index
-from indexes.sketches import CENTROIDS
+from shotseek.indexes import model_index as layout
+from shotseek.indexes.arrays import save_array
+from shotseek.indexes.concepts import Cells, build_concept_matrix
+from shotseek.indexes.embeddings import EmbeddingIndex, build_embedding_index
+from shotseek.indexes.sketches import CENTROIDS
 
 if TYPE_CHECKING:
     import torch
@@ -54,7 +54,7 @@ def build_model_index(
     if len(keys) <= MOST_EXACT_ROWS:
         _build_part(folder, keys, source)
     elif not (earlier and _extend(folder, keys, source, earlier, device)):
-        from indexes.sketching import build_sketch, train_sketcher
+        from shotseek.indexes.sketching import build_sketch, train_sketcher
 
         _build_part(folder, keys, source)
         embeddings = EmbeddingIndex(folder / layout.EMBEDDINGS)
@@ -81,7 +81,7 @@ def _extend(folder: Path, keys: NDArray, source: Source, earlier: Path, device: 
     slots[new] = len(base) + np.arange(len(keys) - kept)
     save_array(folder / layout.SLOTS, slots)
     if new.any():
-        from indexes.sketching import build_sketch
+        from shotseek.indexes.sketching import build_sketch
 
         (added := folder / layout.ADDED).mkdir()
         _build_part(added, keys[new], source)

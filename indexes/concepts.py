@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from indexes.arrays import new_array, save_array
+from shotseek.indexes.arrays import new_array, save_array
 
 
 class Cells(NamedTuple):

@@ -15,7 +15,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from indexes.threads import cores, side_by_side
+from shotseek.indexes.threads import cores, side_by_side
 
 SCANNED_ROWS = 1024
 PICKED_ROWS = 128  # their copies stay in the cache

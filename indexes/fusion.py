@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from indexes.ranking import Exact, best_checked
+from shotseek.indexes.ranking import TrueScores, best_checked
 
 
 def normalise(scores: NDArray) -> NDArray:
@@ -22,23 +22,27 @@ def fuse(embedding: NDArray, concept: NDArray, theta: float) -> NDArray:
 
 @dataclass(frozen=True)
 class Signal:
-    """One kind of score for every row. With `exact`, `values` are only estimates of it."""
+    """One kind of score for every row. Where there are `true_scores`, `values` are estimates."""
 
     values: NDArray[np.float32]
     low: float
     high: float
-    exact: Exact | None = None
+    true_scores: TrueScores | None = None
 
     @classmethod
-    def of(cls, values: NDArray, exact: Exact | None = None) -> "Signal":
-        if exact is None:
+    def of(cls, values: NDArray, true_scores: TrueScores | None = None) -> "Signal":
+        if true_scores is None:
             return cls(values, float(values.min()), float(values.max()))
-        _, [high] = best_checked(values, exact, 1)
-        _, [negated_low] = best_checked(-values, lambda rows: -exact(rows), 1)
-        return cls(values, -float(negated_low), float(high), exact)
+        _, [high] = best_checked(values, true_scores, 1)
+        _, [negated_low] = best_checked(-values, lambda rows: -true_scores(rows), 1)
+        return cls(values, -float(negated_low), float(high), true_scores)
 
     def at(self, rows: NDArray) -> NDArray:
-        return self.exact(rows).clip(self.low, self.high) if self.exact else self.values[rows]
+        return (
+            self.true_scores(rows).clip(self.low, self.high)
+            if self.true_scores
+            else self.values[rows]
+        )
 
 
 def mix(terms: Iterable[tuple[float, Signal]], rows: NDArray | None = None) -> NDArray:

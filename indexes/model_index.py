@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from indexes.concepts import ConceptMatrix
-from indexes.embeddings import EmbeddingIndex
-from indexes.fusion import Signal
-from indexes.sketches import Sketch
+from shotseek.indexes.concepts import ConceptMatrix
+from shotseek.indexes.embeddings import EmbeddingIndex
+from shotseek.indexes.fusion import Signal
+from shotseek.indexes.sketches import Sketch
 
 # In the base's folder and in the addition's:
 EMBEDDINGS, CONCEPTS, SKETCH = "embeddings.faiss", "concepts", "sketch"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-Exact = Callable[[NDArray], NDArray]  # the true scores of some rows
+TrueScores = Callable[[NDArray], NDArray]  # the true scores of some rows
 
 LEAST_CHECKED = 128
 # Rows are checked until fewer hits than this are expected among the rest: a share of k.
@@ -22,7 +22,7 @@ def best_rows(scores: NDArray, k: int) -> NDArray[np.intp]:
     return np.concatenate([above[np.argsort(-scores[above], kind="stable")], level])[:k]
 
 
-def best_checked(estimates: NDArray, exact: Exact, k: int) -> tuple[NDArray, NDArray]:
+def best_checked(estimates: NDArray, true_scores: TrueScores, k: int) -> tuple[NDArray, NDArray]:
     """The best rows with their true scores. Poorer estimates cost time, and not hits."""
     k = min(k, len(estimates))
     first = max(LEAST_CHECKED, k + k // 2)
@@ -31,7 +31,7 @@ def best_checked(estimates: NDArray, exact: Exact, k: int) -> tuple[NDArray, NDA
         wanted = max(first, done + done // 2)
         if len(pool) < min(2 * wanted, len(estimates)):
             pool = np.concatenate([pool, _at_least(estimates, POOL * wanted)[len(pool) :]])
-        scores = np.concatenate([scores, exact(pool[done:wanted])])
+        scores = np.concatenate([scores, true_scores(pool[done:wanted])])
         checked, unchecked = np.split(estimates[pool], [len(scores)])
         errors = scores - checked
         # Rows picked for high estimates were overrated, which says nothing of the rest.

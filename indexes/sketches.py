@@ -9,7 +9,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from indexes.threads import side_by_side
+from shotseek.indexes.threads import side_by_side
 
 AXES, MEAN, CENTROIDS = "axes.npy", "mean.npy", "centroids.npy"
 

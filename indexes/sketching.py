@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from indexes import quantising
-from indexes.arrays import save_array
-from indexes.embeddings import EmbeddingIndex
-from indexes.sketches import AXES, CENTROIDS, MEAN
+from shotseek.indexes import quantising
+from shotseek.indexes.arrays import save_array
+from shotseek.indexes.embeddings import EmbeddingIndex
+from shotseek.indexes.sketches import AXES, CENTROIDS, MEAN
 
 PAIRS = 256  # of principal components, at 4 bits each
 TRAINING_ROWS = 16_384

@@ -16,12 +16,12 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor
 
-from extractors.backbones import eight_bit
-from extractors.backbones.catalogue import BACKBONES, SIDE
-from extractors.backbones.loaders import Network, load_siglip
-from extractors.backbones.weights import find_weights
-from extractors.decoders.rendering import Renderer
-from extractors.runtime import Runtime
+from shotseek.extractors.backbones import eight_bit
+from shotseek.extractors.backbones.catalogue import BACKBONES, SIDE
+from shotseek.extractors.backbones.loaders import Network, load_siglip
+from shotseek.extractors.backbones.weights import find_weights
+from shotseek.extractors.decoders.rendering import Renderer
+from shotseek.extractors.runtime import Runtime
 
 MEASURED, HELD_OUT = 96, 16  # frames
 LEAST_MEAN_COSINE = 0.99

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from safetensors.numpy import save
 
-from extractors.backbones.catalogue import BACKBONES
-from extractors.backbones.siglip import SentenceEncoder
-from extractors.backbones.weights import find_weights
-from extractors.runtime import Runtime
-from pipeline.features import backbone_column
-from pipeline.machine import Machine
-from pipeline.models.sentences import BACKBONE, Sentences
-from pipeline.models.zero_shot import SHIPPED, everyday_prompts, shipped_name
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.extractors.backbones.siglip import SentenceEncoder
+from shotseek.extractors.backbones.weights import find_weights
+from shotseek.extractors.runtime import Runtime
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.models.sentences import BACKBONE, Sentences
+from shotseek.pipeline.models.zero_shot import SHIPPED, everyday_prompts, shipped_name
+from shotseek.pipeline.store.features import backbone_column
 
 if __name__ == "__main__":
     name = shipped_name(Sentences(backbone_column(BACKBONE, None), Machine()))

@@ -5,8 +5,12 @@ for hit in shotseek.open("store").search("a dog on a beach"):
     print(hit.path, hit.start)
 """
 
-from pipeline.diagnosis import Diagnosis
-from pipeline.errors import (
+from shotseek.api.building import deploy, import_features, index, plan, train
+from shotseek.api.evaluating import evaluate
+from shotseek.api.listing import concept_bank
+from shotseek.api.opened import OpenStore, open
+from shotseek.api.operating import doctor, gc, verify
+from shotseek.pipeline.common.errors import (
     InputError,
     ModelError,
     NotFoundError,
@@ -14,8 +18,7 @@ from pipeline.errors import (
     StoreError,
     VideosFailed,
 )
-from pipeline.evaluation.results import Comparison, Evaluation
-from pipeline.reports import (
+from shotseek.pipeline.common.reports import (
     Cleanup,
     Fault,
     ImportSummary,
@@ -26,7 +29,7 @@ from pipeline.reports import (
     TrainingResult,
     Verification,
 )
-from pipeline.search.results import (
+from shotseek.pipeline.common.results import (
     Concept,
     Concepts,
     ConceptScore,
@@ -38,12 +41,9 @@ from pipeline.search.results import (
     Results,
     VideoInfo,
 )
-from shotseek.building import deploy, import_features, index, plan, train
-from shotseek.evaluating import evaluate
-from shotseek.listing import concept_bank
-from shotseek.opened import OpenStore, open
-from shotseek.operating import doctor, gc, verify
-from shotseek.serving import index_and_serve, serve
+from shotseek.pipeline.doctor.diagnosis import Diagnosis
+from shotseek.pipeline.evaluation.results import Comparison, Evaluation
+from shotseek.web.serving import index_and_serve, serve
 
 __all__ = [
     "Cleanup",

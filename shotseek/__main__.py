@@ -1,3 +1,3 @@
-from shotseek.cli import main
+from shotseek.cli.commands import main
 
 raise SystemExit(main())

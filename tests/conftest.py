@@ -14,13 +14,12 @@ for variable in [name for name in os.environ if name.startswith(("PREFECT_", "SH
     del os.environ[variable]
 os.environ.update(PREFECT_HOME=str(HOME / "prefect"), SHOTSEEK_CACHE=str(HOME / "cache"))
 
-import flows  # noqa: E402, F401 (turns Prefect's telemetry off, for the test server too)
-import shotseek  # noqa: E402
-from extractors.backbones import catalogue  # noqa: E402
-from extractors.backbones.weights import find_weights  # noqa: E402
-from extractors.errors import ExtractorError  # noqa: E402
-from pipeline.progress import logging_to_standard_error  # noqa: E402
-from shotseek.cli import main  # noqa: E402
+import shotseek.flows  # noqa: E402 (turns Prefect's telemetry off, for the test server too)
+from shotseek.cli.commands import main  # noqa: E402
+from shotseek.extractors.backbones import catalogue  # noqa: E402
+from shotseek.extractors.backbones.weights import find_weights  # noqa: E402
+from shotseek.extractors.errors import ExtractorError  # noqa: E402
+from shotseek.pipeline.common.progress import logging_to_standard_error  # noqa: E402
 from tests.support import probes, processes, toy  # noqa: E402
 from tests.support.weights import write_weights  # noqa: E402
 

@@ -7,9 +7,10 @@ from importlib.metadata import version
 import pytest
 import torch
 
-from extractors.backbones.catalogue import BACKBONES
-from pipeline import doctor, trials
-from pipeline.diagnosis import Gpu, Weights, diagnosis_lines
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.pipeline.doctor import examining as doctor
+from shotseek.pipeline.doctor import trials
+from shotseek.pipeline.doctor.diagnosis import Gpu, Weights, diagnosis_lines
 from tests.support.processes import run
 
 
@@ -188,7 +189,7 @@ def test_lists_each_gpu(without_gpu):
 
 
 def test_the_doctor_itself_loads_no_native_library():
-    code = "import sys, pipeline.doctor; print({'torch', 'av', 'faiss'} & set(sys.modules))"
+    code = f"import sys, {doctor.__name__}; print({{'torch', 'av', 'faiss'}} & set(sys.modules))"
     assert run("python", "-c", code).stdout == "set()\n"
 
 

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import shotseek
-from shotseek.arguments import build_parser
+from shotseek.cli.arguments import build_parser
 from tests.support.videos import picture, write_video
 
 ROOT = Path(__file__).parents[1]

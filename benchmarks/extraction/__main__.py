@@ -19,9 +19,9 @@ from benchmarks.extraction.footage import Footage
 from benchmarks.extraction.trial import Trial
 from benchmarks.hardware import hardware
 from benchmarks.seeded import publishers_network, save_network
-from extractors.runtime import choose_runtime
-from pipeline.collections.collection import read_collection
-from pipeline.profiles import PROFILES
+from shotseek.extractors.runtime import choose_runtime
+from shotseek.pipeline.indexing.profiles import PROFILES
+from shotseek.pipeline.sources.collection import read_collection
 
 # The first gives the headline figures. The last shows the cosine of a ResNet on its real weights.
 CASES = {name: PROFILES[name].backbones for name in ("vireo21", "zero-shot")}

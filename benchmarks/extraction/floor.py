@@ -8,13 +8,13 @@ import av
 import torch
 
 from benchmarks.extraction.trial import Trial
-from extractors.backbones.catalogue import SIDE, Backbone
-from extractors.backbones.weights import find_weights
-from extractors.decoders.nvdec import NvdecReader, on_nvdec
-from extractors.engine import NVDEC_STREAMS, Engine
-from extractors.runtime import choose_runtime, usable_cores
-from extractors.sampling import CLIP_FRAMES
-from extractors.shots import first_rows
+from shotseek.extractors.backbones.catalogue import SIDE, Backbone
+from shotseek.extractors.backbones.weights import find_weights
+from shotseek.extractors.decoders.nvdec import NvdecReader, on_nvdec
+from shotseek.extractors.engine import NVDEC_STREAMS, Engine
+from shotseek.extractors.runtime import choose_runtime, usable_cores
+from shotseek.extractors.sampling import CLIP_FRAMES
+from shotseek.extractors.shots import first_rows
 
 
 def time_network(engine: Engine, backbone: Backbone, count: int) -> float:

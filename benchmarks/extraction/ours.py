@@ -7,16 +7,16 @@ import numpy as np
 
 from benchmarks.extraction.floor import warm_nvdec
 from benchmarks.extraction.trial import Trial, peak_gigabytes
-from pipeline.collections.collection import read_collection
-from pipeline.features import backbone_column
-from pipeline.machine import Machine
-from pipeline.stages.catalogue import known_shots
-from pipeline.stages.extract import BatchReport, extract_batch
-from pipeline.stages.plan import plan_batches
-from pipeline.store.store import Store
-from pipeline.worker import supervisor
-from pipeline.worker.engines import Setup
-from pipeline.worker.extracting import rehearse
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.indexing.stages.catalogue import known_shots
+from shotseek.pipeline.indexing.stages.extract import BatchReport, extract_batch
+from shotseek.pipeline.indexing.stages.plan import plan_batches
+from shotseek.pipeline.indexing.worker import supervisor
+from shotseek.pipeline.indexing.worker.engines import Setup
+from shotseek.pipeline.indexing.worker.extracting import rehearse
+from shotseek.pipeline.sources.collection import read_collection
+from shotseek.pipeline.store.features import backbone_column
+from shotseek.pipeline.store.store import Store
 
 
 def main(trial: Trial) -> None:

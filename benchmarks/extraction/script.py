@@ -18,11 +18,11 @@ from torch import Tensor
 
 from benchmarks.extraction.footage import RATE
 from benchmarks.extraction.trial import Trial, peak_gigabytes
-from extractors import sampling
-from extractors.backbones.catalogue import SIDE, Backbone
-from extractors.backbones.weights import find_weights
-from extractors.runtime import usable_cores
-from extractors.shots import first_rows
+from shotseek.extractors import sampling
+from shotseek.extractors.backbones.catalogue import SIDE, Backbone
+from shotseek.extractors.backbones.weights import find_weights
+from shotseek.extractors.runtime import usable_cores
+from shotseek.extractors.shots import first_rows
 
 CPU_BATCH = {
     "resnet152": 16,

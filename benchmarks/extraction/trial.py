@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.backbones.catalogue import BACKBONES, Backbone
-from extractors.frames import Span
+from shotseek.extractors.backbones.catalogue import BACKBONES, Backbone
+from shotseek.extractors.frames import Span
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,11 @@ from benchmarks.extraction.footage import RATE, Footage, encode, frames_of
 from benchmarks.gpu_check.plan import Plan
 from benchmarks.gpu_check.runner import Figures
 from benchmarks.hardware import hardware
-from extractors.backbones.catalogue import BACKBONES
-from extractors.backbones.weights import downloaded
-from extractors.runtime import choose_runtime
-from pipeline.models.zero_shot import everyday_prompts
-from pipeline.profiles import PROFILES
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.extractors.backbones.weights import downloaded
+from shotseek.extractors.runtime import choose_runtime
+from shotseek.pipeline.indexing.profiles import PROFILES
+from shotseek.pipeline.models.zero_shot import everyday_prompts
 
 COLOURS = {
     "red": (200, 30, 30),
@@ -58,7 +58,7 @@ def drawn_scene(
     planes[0] = (planes[0] + random.normal(0, 4, planes[0].shape)).clip(16, 235)
     for left in range(0, 2 * count, 2):
         view = planes[..., left : left + width]
-        samples = np.concatenate([view[0].ravel(), view[1:, ::2, ::2].ravel()])
+        samples = np.concatenate([view[0].ravel(), view[1:, ::2, ::2].ravel()]).astype(np.uint8)
         yield av.VideoFrame.from_ndarray(samples.reshape(-1, width), "yuv420p")
 
 

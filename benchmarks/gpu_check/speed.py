@@ -14,7 +14,7 @@ from benchmarks.gpu_check.inputs import backbones_of
 from benchmarks.gpu_check.plan import Plan
 from benchmarks.gpu_check.results import index, judged
 from benchmarks.gpu_check.runner import Figures
-from pipeline.activity import read_activity
+from shotseek.pipeline.store.activity import read_activity
 
 STEADY = (0.5, 0.95)  # the shares of the work between which all workers are loaded and busy
 LOOK_SECONDS = 0.1

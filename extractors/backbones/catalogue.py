@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-from extractors.errors import ExtractorError
-from extractors.shots import Unit, View
+from shotseek.extractors.errors import ExtractorError
+from shotseek.extractors.shots import Unit, View
 
 SIDE = 224  # every backbone sees the whole picture, scaled to this square
 
 Colour = tuple[float, float, float]
 
-TIMM = "extractors.backbones.loaders:load_timm"
-RESNET = "extractors.backbones.loaders:load_resnet"
-SWIN = "extractors.backbones.loaders:load_swin"
-SIGLIP = "extractors.backbones.loaders:load_siglip"
-SLOWFAST = "extractors.backbones.loaders:load_slowfast"
+TIMM = "shotseek.extractors.backbones.loaders:load_timm"
+RESNET = "shotseek.extractors.backbones.loaders:load_resnet"
+SWIN = "shotseek.extractors.backbones.loaders:load_swin"
+SIGLIP = "shotseek.extractors.backbones.loaders:load_siglip"
+SLOWFAST = "shotseek.extractors.backbones.loaders:load_slowfast"
 
 
 @dataclass(frozen=True)

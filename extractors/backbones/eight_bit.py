@@ -17,8 +17,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from extractors.backbones import onednn
-from extractors.runtime import Runtime
+from shotseek.extractors.backbones import onednn
+from shotseek.extractors.runtime import Runtime
 
 # Each is named after the weights that it was measured on, by scripts/calibrate.py.
 CALIBRATIONS = Path(__file__).with_name("calibrations")

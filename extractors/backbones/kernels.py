@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from extractors.backbones import onednn
+from shotseek.extractors.backbones import onednn
 
 VECTOR = 16  # values
 

@@ -11,11 +11,11 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from extractors.backbones import eight_bit, resnets, siglip, swin
-from extractors.backbones.catalogue import SIDE, Backbone
-from extractors.errors import ExtractorError
-from extractors.halving import is_out_of_memory
-from extractors.runtime import Runtime, prepare
+from shotseek.extractors.backbones import eight_bit, resnets, siglip, swin
+from shotseek.extractors.backbones.catalogue import SIDE, Backbone
+from shotseek.extractors.errors import ExtractorError
+from shotseek.extractors.halving import is_out_of_memory
+from shotseek.extractors.runtime import Runtime, prepare
 
 
 def _timm_network(backbone: Backbone) -> Any:

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.backbones.shapes import Shape
-from extractors.backbones.tokens import Pieces
+from shotseek.extractors.backbones.shapes import Shape
+from shotseek.extractors.backbones.tokens import Pieces
 
 _TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 

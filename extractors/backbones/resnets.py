@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from extractors.backbones.kernels import Conv
+from shotseek.extractors.backbones.kernels import Conv
 
 SLOW_FRAMES = 8
 

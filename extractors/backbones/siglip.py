@@ -12,9 +12,9 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
-from extractors.backbones.kernels import Linear, attend
-from extractors.backbones.shapes import TEXT_TOKENS, Shape
-from extractors.runtime import Runtime, prepare
+from shotseek.extractors.backbones.kernels import Linear, attend
+from shotseek.extractors.backbones.shapes import TEXT_TOKENS, Shape
+from shotseek.extractors.runtime import Runtime, prepare
 
 
 def _norm(shape: Shape) -> nn.LayerNorm:
@@ -155,7 +155,7 @@ class SentenceEncoder:
     BATCH = 16
 
     def __init__(self, weights: Path, runtime: Runtime) -> None:
-        from extractors.backbones.tokens import whole_tokenizer
+        from shotseek.extractors.backbones.tokens import whole_tokenizer
 
         self._tokenizer = whole_tokenizer(weights.with_name("tokenizer.json"))
         tower = load_tower(weights, "text")

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from extractors.backbones.kernels import Linear, attend, padded_bias
+from shotseek.extractors.backbones.kernels import Linear, attend, padded_bias
 
 
 class Block(nn.Module):

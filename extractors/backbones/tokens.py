@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from extractors.backbones.shapes import TEXT_TOKENS
+from shotseek.extractors.backbones.shapes import TEXT_TOKENS
 
 _BYTE = re.compile(r"<0x[0-9A-F]{2}>")  # stands for a byte of a letter that has no piece
 _TABLES = """

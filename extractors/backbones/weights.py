@@ -3,8 +3,8 @@
 import hashlib
 from pathlib import Path
 
-from extractors.backbones.catalogue import Backbone
-from extractors.errors import ExtractorError
+from shotseek.extractors.backbones.catalogue import Backbone
+from shotseek.extractors.errors import ExtractorError
 
 
 def find_weights(backbone: Backbone, folder: Path | None) -> Path:

@@ -12,9 +12,9 @@ from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.format import Flags
 
-from extractors import dvd, limits
-from extractors.decoders.joins import Recording
-from extractors.errors import DecodeError, PassingError
+from shotseek.extractors import dvd, limits
+from shotseek.extractors.decoders.joins import Recording
+from shotseek.extractors.errors import DecodeError, PassingError
 
 # FFmpeg goes by content, not by name. It also knows playlists and scripts, which would read other
 # files, and it can show text as a video.

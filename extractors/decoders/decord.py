@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from extractors import dvd
-from extractors.backbones.catalogue import SIDE
-from extractors.decoders.clock import Clock
-from extractors.errors import DecodeError, ExtractorError
-from extractors.frames import Frame, Picture
+from shotseek.extractors import dvd
+from shotseek.extractors.backbones.catalogue import SIDE
+from shotseek.extractors.decoders.clock import Clock
+from shotseek.extractors.errors import DecodeError, ExtractorError
+from shotseek.extractors.frames import Frame, Picture
+from shotseek.operating_system import CODE_FOLDER
 
 HEADER = struct.Struct("<ddd")  # a frame's stamp, duration and aspect; its pixels follow
 FRAME_BYTES = HEADER.size + SIDE * SIDE * 3
@@ -35,13 +36,10 @@ class DecordReader:
 
     def __iter__(self) -> Iterator[Frame]:
         command = [sys.executable, "-m", __name__, str(self._path.absolute())]
-        package_root = Path(__file__).parents[2]
         clock, any_frame = Clock(), False
         with (
             tempfile.TemporaryFile() as log,
-            subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=log, cwd=package_root
-            ) as child,
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, cwd=CODE_FOLDER) as child,
         ):
             assert child.stdout is not None
             while len(data := child.stdout.read(FRAME_BYTES)) == FRAME_BYTES:

@@ -12,9 +12,14 @@ import torch
 from av.video.reformatter import ColorRange
 from torch import Tensor
 
-from extractors.decoders import hdr
-from extractors.decoders.rendering import Renderer, colour_matrix, is_on_its_side, mirrored_axes
-from extractors.frames import Picture
+from shotseek.extractors.decoders import hdr
+from shotseek.extractors.decoders.rendering import (
+    Renderer,
+    colour_matrix,
+    is_on_its_side,
+    mirrored_axes,
+)
+from shotseek.extractors.frames import Picture
 
 # A call into torch costs more than a frame's arithmetic, so frames are rendered in runs.
 RUN_FRAMES, RUN_PIXELS = 32, 1 << 26

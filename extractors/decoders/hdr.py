@@ -6,7 +6,7 @@ import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorTrc
 from numpy.typing import NDArray
 
-from extractors.frames import Picture
+from shotseek.extractors.frames import Picture
 
 PQ, HLG = ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67
 WHITE_NITS = 203  # of a white page in HDR

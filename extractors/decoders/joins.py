@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
-from extractors import dvd
+from shotseek.extractors import dvd
 
 BLOCK_BYTES = 1 << 18
 MARGIN_BYTES = 1 << 10  # holds any header that is looked at, and the packets just before it

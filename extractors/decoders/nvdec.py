@@ -8,10 +8,10 @@ import av
 import torch
 from av.codec.hwaccel import HWAccel
 
-from extractors.decoders.gpu_rendering import Run
-from extractors.decoders.pyav import PyAVReader, Timed
-from extractors.errors import DecodeError
-from extractors.frames import Frame
+from shotseek.extractors.decoders.gpu_rendering import Run
+from shotseek.extractors.decoders.pyav import PyAVReader, Timed
+from shotseek.extractors.errors import DecodeError
+from shotseek.extractors.frames import Frame
 
 
 def on_nvdec(gpu: int) -> HWAccel:

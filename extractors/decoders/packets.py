@@ -8,7 +8,7 @@ from typing import Final
 import av
 from av.container import InputContainer
 
-from extractors.decoders import containers, joins, passing
+from shotseek.extractors.decoders import containers, joins, passing
 
 MP4 = "mov,mp4,m4a,3gp,3g2,mj2"
 MISSING = "some frames are missing"

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import av
 
-from extractors import dvd, vitals
-from extractors.decoders import containers
-from extractors.errors import DecodeError, PassingError
-from extractors.limits import LimitError
+from shotseek.extractors import dvd, vitals
+from shotseek.extractors.decoders import containers
+from shotseek.extractors.errors import DecodeError, PassingError
+from shotseek.extractors.limits import LimitError
 
 BLOCK_BYTES = 1 << 20
 MOST_OTHER_ERRORS = 10_000

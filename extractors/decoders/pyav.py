@@ -10,14 +10,14 @@ import av
 from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
-from extractors import limits
-from extractors.decoders import containers, joins
-from extractors.decoders.clock import Clock, without_strays
-from extractors.decoders.packets import Packets
-from extractors.decoders.rendering import Renderer, is_on_its_side
-from extractors.decoders.transparency import alpha_decoder, has_hidden_alpha
-from extractors.errors import DecodeError, PassingError
-from extractors.frames import Frame
+from shotseek.extractors import limits
+from shotseek.extractors.decoders import containers, joins
+from shotseek.extractors.decoders.clock import Clock, without_strays
+from shotseek.extractors.decoders.packets import Packets
+from shotseek.extractors.decoders.rendering import Renderer, is_on_its_side
+from shotseek.extractors.decoders.transparency import alpha_decoder, has_hidden_alpha
+from shotseek.extractors.errors import DecodeError, PassingError
+from shotseek.extractors.frames import Frame
 
 DEFAULT_RATE = 25
 # In broadcast streams a longer jump forwards is a splice, not a held picture.

@@ -8,10 +8,10 @@ from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from extractors.decoders import hdr
-from extractors.decoders.transparency import Grounds, laid_on
-from extractors.errors import DecodeError
-from extractors.frames import Picture
+from shotseek.extractors.decoders import hdr
+from shotseek.extractors.decoders.transparency import Grounds, laid_on
+from shotseek.extractors.errors import DecodeError
+from shotseek.extractors.frames import Picture
 
 KNOWN_MATRICES = (0, 1, 4, 5, 6, 7, 9)  # the AVColorSpace tags that FFmpeg's scaler can convert
 # Two pixels share their chroma, as by FFmpeg's default and so in most published features.

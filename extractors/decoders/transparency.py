@@ -5,7 +5,7 @@ import numpy as np
 from av.video.reformatter import Interpolation, VideoReformatter
 from PIL import Image
 
-from extractors.frames import Picture
+from shotseek.extractors.frames import Picture
 
 GREY, BLACK = (128, 128, 128), (0, 0, 0)
 GREY_INK = 48  # levels; ink that is nearer than this to the grey ground would be lost on it

@@ -7,7 +7,7 @@ detail. Movement changes a picture as much, but gives no mix and keeps the detai
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.detection.stretch import Stretch, widened
+from shotseek.extractors.detection.stretch import Stretch, widened
 
 REACHES = (4, 6, 9, 13, 19, 27, 40, 60)  # frames, from a blend's middle to either end
 MOST_FRAMES, MOST_SECONDS = 27, 1.5  # a reach may be either

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.detection.stretch import Stretch, widened
+from shotseek.extractors.detection.stretch import Stretch, widened
 
 FLASH_SECONDS = 0.3  # a picture that is back within this time was never cut away from
 NEAR_SECONDS = 0.35
@@ -31,7 +31,7 @@ def hard_cuts(stretch: Stretch) -> Iterator[int]:
     steps = _root_mean_square(differences.reshape(len(stretch), -1))
     # Most frames end here. A video's first and last may be flashes, for all that can be told.
     is_sudden = steps[2:-1] >= np.minimum(steps[1:-2], steps[3:]) * LEAST_RATIO
-    for at in np.flatnonzero(is_sudden & (steps[2:-1] >= LEAST_STEP)) + 2:
+    for at in (np.flatnonzero(is_sudden & (steps[2:-1] >= LEAST_STEP)) + 2).tolist():
         if _is_cut(stretch, steps, at):
             yield at
 

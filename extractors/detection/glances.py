@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from extractors.bars import Bars
-from extractors.frames import Frame, Picture
-from extractors.looks import SMALL, Look, look_at
+from shotseek.extractors.bars import Bars
+from shotseek.extractors.frames import Frame, Picture
+from shotseek.extractors.looks import SMALL, Look, look_at
 
 LOOK_SECONDS = 0.25  # under the shortest shot, so that every shot has a look
 COARSER = 4

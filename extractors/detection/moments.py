@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extractors.detection.glances import Glance
-from extractors.detection.stretch import widened
-from extractors.frames import Span
-from extractors.key_frames import unlikeness
-from extractors.looks import CELLS, STILL_SHARE, Change, Look
+from shotseek.extractors.detection.glances import Glance
+from shotseek.extractors.detection.stretch import widened
+from shotseek.extractors.frames import Span
+from shotseek.extractors.key_frames import unlikeness
+from shotseek.extractors.looks import CELLS, STILL_SHARE, Change, Look
 
 WHOLE_SECONDS = 10  # a take up to this long is one shot
 STILL_SECONDS = 2  # with no change, to make a moment of it

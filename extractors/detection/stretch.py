@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.detection.glances import Glance
+from shotseek.extractors.detection.glances import Glance
 
 LIVE_LEVELS = 4
 

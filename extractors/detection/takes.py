@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.detection.blends import REACHES, blended_frames
-from extractors.detection.cuts import FAR_SECONDS, hard_cuts, slide_changes
-from extractors.detection.glances import Glance
-from extractors.detection.stretch import Stretch
+from shotseek.extractors.detection.blends import REACHES, blended_frames
+from shotseek.extractors.detection.cuts import FAR_SECONDS, hard_cuts, slide_changes
+from shotseek.extractors.detection.glances import Glance
+from shotseek.extractors.detection.stretch import Stretch
 
 SHORTEST_SECONDS = 0.3  # of a take, and of a gap
 LONGEST_BLEND_SECONDS = 6

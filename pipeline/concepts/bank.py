@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from pipeline.concepts.words import SKIPPED, STOP_WORDS, lemma, lemmas, words
-from pipeline.errors import InputError
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.words import SKIPPED, STOP_WORDS, lemma, lemmas, words
 
 # A phrase that fewer captions hold is learnt worse than its words, so a query names those instead.
 WELL_TRAINED = 300

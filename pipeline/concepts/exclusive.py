@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.concepts.bank import ConceptBank
-from pipeline.concepts.wordnet import antonyms
-from pipeline.concepts.words import lemmas, words
-from pipeline.errors import InputError
-from pipeline.text_files import numbered_lines
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.concepts.wordnet import antonyms
+from shotseek.pipeline.concepts.words import lemmas, words
+from shotseek.pipeline.formats.text_files import numbered_lines
 
 BUILT_IN = Path(__file__).with_name("exclusive.txt")
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pipeline.concepts.words import words
-from pipeline.errors import InputError
-from pipeline.text_files import numbered, read_text
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.words import words
+from shotseek.pipeline.formats.text_files import numbered, read_text
 
 EVERYDAY = Path(__file__).with_name("everyday.txt")
 MOST_CONCEPTS = 100_000

@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from pipeline.concepts.bank import ConceptBank, key_of
-from pipeline.concepts.tagging import PREPOSITIONS, tag
-from pipeline.concepts.words import SKIPPED, lemma, words
+from shotseek.pipeline.concepts.bank import ConceptBank, key_of
+from shotseek.pipeline.concepts.tagging import PREPOSITIONS, tag
+from shotseek.pipeline.concepts.words import SKIPPED, lemma, words
 
 FEWEST_WORDS, MOST_WORDS = 2, 4
 

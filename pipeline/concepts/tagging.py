@@ -9,7 +9,7 @@ noun and "bear" a verb. So the words that can be either are settled here, by the
 
 from functools import cache
 
-from pipeline.concepts.words import DETERMINERS, OWN_LEMMAS, STOP_WORDS, lemma
+from shotseek.pipeline.concepts.words import DETERMINERS, OWN_LEMMAS, STOP_WORDS, lemma
 
 PREPOSITIONS = frozenset(
     """

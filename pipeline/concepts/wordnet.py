@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.errors import InputError
-from pipeline.text_files import numbered_lines
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.formats.text_files import numbered_lines
 
 PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
 

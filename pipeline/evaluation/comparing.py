@@ -5,8 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from pipeline.errors import InputError
-from pipeline.evaluation.results import Comparison, Evaluation
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.evaluation.results import Comparison, Evaluation
 
 MOST_EXACT_TOPICS = 20
 SAMPLES = 100_000

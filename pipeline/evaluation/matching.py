@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection
 
-from pipeline.search.trec import run_topic
+from shotseek.pipeline.formats.trec import run_topic
 
 
 def matching_topics(run: Collection[str], qrels: Collection[str]) -> dict[str, str]:

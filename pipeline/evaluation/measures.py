@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipeline.evaluation.qrels import Judgment, Pool
-from pipeline.search.trec import RUN_LENGTH
+from shotseek.pipeline.formats.qrels import Judgment, Pool
+from shotseek.pipeline.formats.trec import RUN_LENGTH
 
 
 @dataclass

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from pipeline.errors import InputError
-from pipeline.evaluation.results import Evaluation
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.evaluation.results import Evaluation
 
 FORMATS = (".png", ".svg", ".pdf")
 MOST_LABELS = 100

@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 from statistics import fmean
 
-from pipeline.errors import InputError
-from pipeline.evaluation.matching import matching_shots, matching_topics
-from pipeline.evaluation.measures import topic_measures
-from pipeline.evaluation.qrels import Pool
-from pipeline.evaluation.results import Evaluation
-from pipeline.evaluation.runs import read_run
-from pipeline.progress import log
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.progress import log
+from shotseek.pipeline.evaluation.matching import matching_shots, matching_topics
+from shotseek.pipeline.evaluation.measures import topic_measures
+from shotseek.pipeline.evaluation.results import Evaluation
+from shotseek.pipeline.formats.qrels import Pool
+from shotseek.pipeline.formats.runs import read_run
 
 MOST_LISTED = 10
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.digests import cache_folder
-from pipeline.store.locks import take
+from shotseek.pipeline.common.digests import cache_folder
+from shotseek.pipeline.store.locks import take
 
 IN_USE_SECONDS = 60  # one that was just handed out may not have been opened yet
 LANES = 8  # each has a lock and a draft, so no more than this many are made at once

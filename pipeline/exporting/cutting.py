@@ -14,13 +14,13 @@ from threading import Timer
 
 import ffmpeg
 
-from extractors import dvd
-from extractors.decoders.containers import SAFE
-from extractors.errors import DecodeError
-from extractors.frames import Picture, Span
-from pipeline.errors import ShotseekError
-from pipeline.exporting.footage import Footage
-from pipeline.exporting.tracks import MOST_CHANNELS, Track
+from shotseek.extractors import dvd
+from shotseek.extractors.decoders.containers import SAFE
+from shotseek.extractors.errors import DecodeError
+from shotseek.extractors.frames import Picture, Span
+from shotseek.pipeline.common.errors import ShotseekError
+from shotseek.pipeline.exporting.footage import Footage
+from shotseek.pipeline.exporting.tracks import MOST_CHANNELS, Track
 
 # ffmpeg is given this long, and more for each frame and for each second of sound to pass over.
 PATIENCE_SECONDS, SECONDS_A_MEGAPIXEL, SECONDS_A_SECOND = 60.0, 1.0, 0.2

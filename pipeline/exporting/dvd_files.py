@@ -7,10 +7,10 @@ from pathlib import Path
 
 import av
 
-from extractors import dvd
-from extractors.decoders import containers
-from extractors.decoders.clock import Clock
-from extractors.decoders.pyav import SPLICE_SECONDS
+from shotseek.extractors import dvd
+from shotseek.extractors.decoders import containers
+from shotseek.extractors.decoders.clock import Clock
+from shotseek.extractors.decoders.pyav import SPLICE_SECONDS
 
 
 @dataclass(frozen=True)

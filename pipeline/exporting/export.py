@@ -8,76 +8,58 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
-from extractors.frames import Span
-from pipeline.errors import InputError
-from pipeline.exporting import tables
-from pipeline.exporting.formats import ExportFormat
-from pipeline.exporting.resolving import resolve
-from pipeline.exporting.sources import Sources
-from pipeline.exporting.stopping import Check
-from pipeline.progress import Progress
-from pipeline.search.results import Export, Hit
+from shotseek.extractors.frames import Span
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.progress import Progress
+from shotseek.pipeline.common.results import Export, Hit
+from shotseek.pipeline.exporting.formats import CLIPS, FORMATS
+from shotseek.pipeline.exporting.resolving import resolve
+from shotseek.pipeline.exporting.selection import Selection
+from shotseek.pipeline.exporting.stopping import Check
+from shotseek.pipeline.exporting.video_files import VideoFiles
 
 MOST_NAME_BYTES = 200
 
 
 def export(
-    sources: Sources,
+    video_files: VideoFiles,
     picks: Iterable[Hit | str],
     out: Path | None,
-    format: ExportFormat,
+    format: str,
     topic: str,
     tag: str,
     overwrite: bool,
     check: Check,
 ) -> Export:
     """With no `out`, to standard output."""
-    if not (hits := [resolve(sources, pick) for pick in picks]):
+    if not (hits := [resolve(video_files, pick) for pick in picks]):
         raise InputError("There are no shots to export.")
     if format not in ("json", "trec"):  # one has a place for the later shot, and one no use for it
         hits = [each for hit in hits for each in (hit, hit.then) if each]
     if format == "trec":  # which lists a shot once
         hits = list({hit.shot: hit for hit in hits}.values())
-    content = partial(_content, sources, hits, format, topic, tag, check)
+    selection = Selection(hits, video_files, out or Path("shots"), topic, tag, check)
     if out is None:
         sys.stdout.flush()
-        sys.stdout.buffer.write(content(Path("shots")))
+        sys.stdout.buffer.write(_content(format, selection))
         sys.stdout.buffer.flush()
         return Export(format, len(hits), ["-"])
-    files = _clip_names(out, hits) if format == "clips" else [out]
+    files = _clip_names(out, hits) if format == CLIPS else [out]
     # A link is written through, not replaced: /dev/stdout is one, and may lead to a plain file.
-    is_link = format != "clips" and out.is_symlink() and (out.is_file() or not out.exists())
+    is_link = format != CLIPS and out.is_symlink() and (out.is_file() or not out.exists())
     with _drafts([Path(os.path.realpath(out))] if is_link else files, overwrite) as drafts:
-        if format == "clips":
-            _write_clips(sources, hits, drafts, check)
+        if format == CLIPS:
+            _write_clips(video_files, hits, drafts, check)
         else:
-            drafts[0].write_bytes(content(out))
+            drafts[0].write_bytes(_content(format, selection))
     return Export(format, len(hits), [str(file) for file in files])
 
 
-def _content(
-    sources: Sources,
-    hits: Sequence[Hit],
-    format: ExportFormat,
-    topic: str,
-    tag: str,
-    check: Check,
-    out: Path,
-) -> bytes:
-    if format == "otio":
-        from pipeline.exporting.timeline import timeline_bytes
-
-        return timeline_bytes(sources, hits, out.stem)
-    if format == "sheet":
-        from pipeline.exporting.sheet import sheet_bytes
-
-        return sheet_bytes(sources, hits, out.suffix.lower() == ".png", check)
-    if format == "trec":
-        return tables.trec_bytes(hits, topic, tag)
-    return tables.csv_bytes(hits) if format == "csv" else tables.json_bytes(hits)
+def _content(format: str, selection: Selection) -> bytes:
+    return resolve_name(f"{__package__}.{FORMATS[format].writer}")(selection)
 
 
 def _clip_names(folder: Path, hits: Sequence[Hit]) -> list[Path]:
@@ -91,14 +73,14 @@ def _clip_names(folder: Path, hits: Sequence[Hit]) -> list[Path]:
 
 
 def _write_clips(
-    sources: Sources, hits: Sequence[Hit], files: Sequence[Path], check: Check
+    video_files: VideoFiles, hits: Sequence[Hit], files: Sequence[Path], check: Check
 ) -> None:
-    from pipeline.exporting.cutting import FULL, cut
-    from pipeline.exporting.footage import open_footage
+    from shotseek.pipeline.exporting.cutting import FULL, cut
+    from shotseek.pipeline.exporting.footage import open_footage
 
     wanted: dict[Path, list[tuple[Span, Path]]] = defaultdict(list)
     for hit, file in zip(hits, files, strict=True):
-        video, span = sources.locate(hit)
+        video, span = video_files.locate(hit)
         wanted[video].append((span, file))
     with Progress("Cutting", len(hits), "clips") as progress:
         for video, clips in wanted.items():

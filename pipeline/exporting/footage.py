@@ -6,19 +6,19 @@ from fractions import Fraction
 from functools import cached_property, partial
 from pathlib import Path
 
-from extractors.decoders import containers
-from extractors.decoders.packets import MP4
-from extractors.decoders.pyav import DEFAULT_RATE
-from extractors.decoders.rendering import is_on_its_side
-from extractors.decoders.transparency import has_hidden_alpha
-from extractors.errors import DecodeError
-from extractors.frames import Frame, Span
-from pipeline.errors import InputError
-from pipeline.exporting.planes import PlaneReader, PlaneRenderer, is_bt601
-from pipeline.exporting.stopping import Check, go_on
-from pipeline.exporting.timecodes import frame_number
-from pipeline.exporting.tracks import Track, heard, needs_choosing, sound_tracks
-from pipeline.progress import log
+from shotseek.extractors.decoders import containers
+from shotseek.extractors.decoders.packets import MP4
+from shotseek.extractors.decoders.pyav import DEFAULT_RATE
+from shotseek.extractors.decoders.rendering import is_on_its_side
+from shotseek.extractors.decoders.transparency import has_hidden_alpha
+from shotseek.extractors.errors import DecodeError
+from shotseek.extractors.frames import Frame, Span
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.progress import log
+from shotseek.pipeline.exporting.planes import PlaneReader, PlaneRenderer, is_bt601
+from shotseek.pipeline.exporting.stopping import Check, go_on
+from shotseek.pipeline.exporting.tracks import Track, heard, needs_choosing, sound_tracks
+from shotseek.pipeline.formats.timecodes import frame_number
 
 # In other formats seeking can give wrong frames with no error, so they are read from the start.
 INDEXED_FORMATS = (MP4, "matroska,webm")

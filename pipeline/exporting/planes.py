@@ -7,16 +7,16 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from extractors.decoders import hdr
-from extractors.decoders.pyav import PyAVReader
-from extractors.decoders.rendering import (
+from shotseek.extractors.decoders import hdr
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.decoders.rendering import (
     Renderer,
     colour_matrix,
     is_on_its_side,
     is_tagged,
     mirrored_axes,
 )
-from extractors.errors import DecodeError
+from shotseek.extractors.errors import DecodeError
 
 BT601_TAGS = (5, 6)  # two AVColorSpace values for one matrix
 SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INP

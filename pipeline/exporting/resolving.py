@@ -4,24 +4,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from pipeline.errors import InputError, NotFoundError
-from pipeline.exporting.sources import Sources
-from pipeline.search.names import composed
-from pipeline.search.references import ROUNDING, Reference
-from pipeline.search.results import Hit
-from pipeline.search.shots import Shots
+from shotseek.pipeline.common.errors import InputError, NotFoundError
+from shotseek.pipeline.common.results import Hit
+from shotseek.pipeline.exporting.video_files import VideoFiles
+from shotseek.pipeline.formats.references import ROUNDING, Reference
+from shotseek.pipeline.search.names import composed
+from shotseek.pipeline.search.shot_lookup import ShotLookup
 
 SLACK_SECONDS = 0.05  # a player shows a video's length to a tenth of a second
 
 Warn = Callable[[str], None]
 
 
-def resolve(sources: Sources, pick: Hit | str, warn: Warn | None = None) -> Hit:
+def resolve(video_files: VideoFiles, pick: Hit | str, warn: Warn | None = None) -> Hit:
     """The pick with its own times and scores, and the names that its footage has now.
 
     A pick with no key may only be likely to mean the same footage. With no `warn`, it is refused.
     """
-    shots = sources.shots
+    shots = video_files.shots
     if isinstance(pick, str):
         pick = Hit(pick, "", None, None, 0.0, None, None)
     named = shots.reference(pick.shot)
@@ -31,10 +31,10 @@ def resolve(sources: Sources, pick: Hit | str, warn: Warn | None = None) -> Hit:
     if pick.path and not wanted.key:
         wanted = wanted._replace(shot=_recorded_shot(shots, wanted, pick.path, warn))
     now = shots.hit(row := shots.find(wanted))
-    start, end = _times(sources, now, wanted)
+    start, end = _times(video_files, now, wanted)
     if not now.key and (start, end) != (now.start, now.end):
         with suppress(NotFoundError):  # reading the file tells the key that the store could not
-            sources.file(now)
+            video_files.file(now)
     part = pick.part
     if part and not (start is not None and end and start < part.end and part.start < end):
         part = None
@@ -48,23 +48,26 @@ def resolve(sources: Sources, pick: Hit | str, warn: Warn | None = None) -> Hit:
         title=pick.title or now.title,
         key=shots.keys.key(row),
         part=part,
-        then=pick.then and resolve(sources, pick.then, warn),
+        then=pick.then and resolve(video_files, pick.then, warn),
     )
 
 
-def is_whole_shot(shots: Shots, hit: Hit) -> bool:
+def is_whole_shot(shots: ShotLookup, hit: Hit) -> bool:
     shot = shots.hit(shots.row(hit.shot))
     return (hit.start, hit.end) == (shot.start, shot.end)
 
 
-def within_video(sources: Sources, hit: Hit, name: str, time: float) -> float:
+def within_video(video_files: VideoFiles, hit: Hit, name: str, time: float) -> float:
     """The time, held to the video's length if it is just past that."""
     if not time >= 0:
         raise InputError(f"The {name} of {hit.shot} should be 0 or more seconds, not {time:g}.")
-    if time <= (hit.end or 0) or time <= (length := sources.shots.last_end(hit.shot)) + ROUNDING:
+    if (
+        time <= (hit.end or 0)
+        or time <= (length := video_files.shots.last_end(hit.shot)) + ROUNDING
+    ):
         return time
     try:
-        length, beyond = sources.seconds(hit), "its video, which lasts {:g} s."
+        length, beyond = video_files.seconds(hit), "its video, which lasts {:g} s."
     except NotFoundError:
         beyond = "its video's last shot, at {:g} s, and the file is not there to tell more."
     if time > length + SLACK_SECONDS:
@@ -74,13 +77,15 @@ def within_video(sources: Sources, hit: Hit, name: str, time: float) -> float:
     return min(time, round(length, 3))
 
 
-def _times(sources: Sources, shot: Hit, wanted: Reference) -> tuple[float | None, float | None]:
+def _times(
+    video_files: VideoFiles, shot: Hit, wanted: Reference
+) -> tuple[float | None, float | None]:
     if shot.start is None or shot.end is None:
         if wanted.start is not None or wanted.end is not None:
             raise InputError(f"{shot.shot} was imported without its video, so it has no times.")
         return None, None
     start, end = (
-        own if given is None else within_video(sources, shot, name, float(given))
+        own if given is None else within_video(video_files, shot, name, float(given))
         for name, given, own in (("start", wanted.start, shot.start), ("end", wanted.end, shot.end))
     )
     if end <= start and (start, end) != (shot.start, shot.end):
@@ -88,7 +93,7 @@ def _times(sources: Sources, shot: Hit, wanted: Reference) -> tuple[float | None
     return start, end
 
 
-def _recorded_shot(shots: Shots, pick: Reference, path: str, warn: Warn | None) -> str:
+def _recorded_shot(shots: ShotLookup, pick: Reference, path: str, warn: Warn | None) -> str:
     """For a pick from before there were keys: only its path and times tell what it was."""
     row = shots.row_in_file(path)
     if row is not None and pick.start is not None and pick.end is not None:

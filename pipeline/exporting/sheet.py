@@ -1,18 +1,18 @@
 """A contact sheet, of the hits' thumbnails."""
 
 import io
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import matplotlib
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from pipeline.errors import InputError, NotFoundError
-from pipeline.exporting.sources import Sources
-from pipeline.exporting.stopping import Check
-from pipeline.exporting.thumbnails import thumbnail
-from pipeline.search.results import Hit
+from shotseek.pipeline.common.errors import InputError, NotFoundError
+from shotseek.pipeline.common.results import Hit
+from shotseek.pipeline.exporting.selection import Selection
+from shotseek.pipeline.exporting.stopping import Check
+from shotseek.pipeline.exporting.thumbnails import thumbnail
+from shotseek.pipeline.exporting.video_files import VideoFiles
 
 MOST_SHOTS = 1000
 COLUMNS = 5
@@ -20,7 +20,8 @@ WIDTH, HEIGHT, GAP, LINE = 256, 160, 12, 17
 FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # Pillow's own is only Latin
 
 
-def sheet_bytes(sources: Sources, hits: Sequence[Hit], as_png: bool, check: Check) -> bytes:
+def write_sheet(selection: Selection) -> bytes:
+    hits, as_png = selection.hits, selection.out.suffix.lower() == ".png"
     if len(hits) > MOST_SHOTS:
         raise InputError(f"A contact sheet holds {MOST_SHOTS:,} shots at most, not {len(hits):,}.")
     across, down = WIDTH + GAP, HEIGHT + 2 * LINE + GAP + 4
@@ -29,7 +30,7 @@ def sheet_bytes(sources: Sources, hits: Sequence[Hit], as_png: bool, check: Chec
     draw, font = ImageDraw.Draw(sheet), ImageFont.truetype(FONT, 13)
     for number, hit in enumerate(hits):
         x, y = GAP + number % COLUMNS * across, GAP + number // COLUMNS * down
-        sheet.paste(_picture(sources, hit, check), (x, y))
+        sheet.paste(_picture(selection.video_files, hit, selection.check), (x, y))
         lines = (_fitted(f"{number + 1}. ", hit.shot, font), hit.span)
         for line, (text, colour) in enumerate(zip(lines, ("black", "dimgray"), strict=True)):
             draw.text((x, y + HEIGHT + 4 + line * LINE), text, colour, font)
@@ -37,9 +38,9 @@ def sheet_bytes(sources: Sources, hits: Sequence[Hit], as_png: bool, check: Chec
     return content.getvalue()
 
 
-def _picture(sources: Sources, hit: Hit, check: Check) -> Image.Image:
+def _picture(video_files: VideoFiles, hit: Hit, check: Check) -> Image.Image:
     with suppress(NotFoundError):
-        picture = Image.open(io.BytesIO(thumbnail(sources, hit, None, check)))
+        picture = Image.open(io.BytesIO(thumbnail(video_files, hit, None, check)))
         return ImageOps.pad(picture, (WIDTH, HEIGHT), color="black")
     return Image.new("RGB", (WIDTH, HEIGHT), "lightgray")
 

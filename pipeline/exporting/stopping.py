@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from threading import Event
 
-from pipeline.errors import ShotseekError
+from shotseek.pipeline.common.errors import ShotseekError
 
 Check = Callable[[], None]
 

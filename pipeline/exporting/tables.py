@@ -1,92 +1,16 @@
-"""Shots as CSV, JSON or a TREC run."""
+"""Write a selection as CSV, JSON or a TREC run."""
 
-import csv
-import io
-import json
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
-from itertools import pairwise
-from typing import Any
-
-from pipeline.errors import InputError
-from pipeline.search.results import Hit
-from pipeline.search.trec import run_field, run_lines
-
-COLUMNS = ("shot", "video", "start", "end", "score", "path", "title", "key")
-HIT_FIELDS = frozenset(each.name for each in fields(Hit))
-MOST_FURTHER_COLUMNS = 200
-FORMULA_STARTS = ("=", "+", "-", "@", "'")
-
-_SIGNED_NUMBER = re.compile(r"[+-]\d+([.,]\d+)?")
-_KEY_LIKE_A_NUMBER = re.compile(r"\d+(e\d+)?")
+from shotseek.pipeline.exporting.selection import Selection
+from shotseek.pipeline.formats import hit_tables
 
 
-@dataclass(frozen=True)
-class AnnotatedHit(Hit):
-    """A pick with further columns of the user's own."""
-
-    columns: Mapping[str, Any] = field(default_factory=dict, hash=False)
+def write_csv(selection: Selection) -> bytes:
+    return hit_tables.csv_bytes(selection.hits)
 
 
-def annotated(hit: Hit, columns: Mapping[str, Any]) -> Hit:
-    return AnnotatedHit(**vars(hit), columns=columns) if columns else hit
+def write_json(selection: Selection) -> bytes:
+    return hit_tables.json_bytes(selection.hits)
 
 
-def further_keys(json_hit: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that the user added."""
-    return {k: v for k, v in json_hit.items() if k not in HIT_FIELDS and k != "rank"}
-
-
-def further_columns(hit: Hit) -> Mapping[str, Any]:
-    return hit.columns if isinstance(hit, AnnotatedHit) else {}
-
-
-def _cell(value: object) -> object:
-    """After an apostrophe, a spreadsheet takes anything for text."""
-    is_risky = isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS)
-    return f"'{value}" if is_risky else value
-
-
-def _further_cell(value: object) -> object:
-    if isinstance(value, dict | list):
-        value = json.dumps(value, ensure_ascii=False)
-    return value if isinstance(value, str) and _SIGNED_NUMBER.fullmatch(value) else _cell(value)
-
-
-def csv_bytes(hits: Sequence[Hit]) -> bytes:
-    further = list(dict.fromkeys(name for hit in hits for name in further_columns(hit)))
-    if len(further) > MOST_FURTHER_COLUMNS:
-        raise InputError(
-            f"A table holds {MOST_FURTHER_COLUMNS} further columns at most, not {len(further):,}."
-        )
-    # All text is quoted, so a spreadsheet that splits at semicolons finds no formula within it.
-    writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(("rank", *COLUMNS, *map(_cell, further)))
-    for rank, hit in enumerate(hits, start=1):
-        cells = {column: _cell(getattr(hit, column)) for column in COLUMNS}
-        cells["score"] = round(hit.score, 6)
-        if _KEY_LIKE_A_NUMBER.fullmatch(hit.key or ""):  # which a spreadsheet would round
-            cells["key"] = f"'{hit.key}"
-        theirs = (_further_cell(further_columns(hit).get(name)) for name in further)
-        writer.writerow((rank, *cells.values(), *theirs))
-    return text.getvalue().encode("utf-8-sig", "backslashreplace")  # the mark tells Excel
-
-
-def _as_json(hit: Hit) -> dict[str, Any]:
-    ours = asdict(Hit(**{name: getattr(hit, name) for name in HIT_FIELDS}))
-    theirs = further_columns(hit).items()
-    return ours | {f"{name} column" if name in ours else name: value for name, value in theirs}
-
-
-def json_bytes(hits: Sequence[Hit]) -> bytes:
-    return json.dumps({"hits": [*map(_as_json, hits)]}, indent=2).encode() + b"\n"
-
-
-def trec_bytes(hits: Sequence[Hit], topic: str, tag: str) -> bytes:
-    """Evaluators go by score alone, so where scores do not give the order, ranks stand in."""
-    if not (topic and tag):
-        raise InputError("A run's topic and tag cannot be empty.")
-    if any(round(a.score, 9) <= round(b.score, 9) for a, b in pairwise(hits)):
-        hits = [replace(hit, score=1 - rank / len(hits)) for rank, hit in enumerate(hits)]
-    return "".join(run_lines(run_field(topic), hits, tag)).encode(errors="backslashreplace")
+def write_trec(selection: Selection) -> bytes:
+    return hit_tables.trec_bytes(selection.hits, selection.topic, selection.tag)

@@ -4,47 +4,47 @@ import io
 from contextlib import suppress
 from pathlib import Path
 
-from pipeline.digests import fingerprint
-from pipeline.errors import InputError
-from pipeline.exporting.cache import FileCache
-from pipeline.exporting.resolving import is_whole_shot, within_video
-from pipeline.exporting.sources import Sources
-from pipeline.exporting.stopping import Check
-from pipeline.search.results import Hit
+from shotseek.pipeline.common.digests import fingerprint
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.results import Hit
+from shotseek.pipeline.exporting.cache import FileCache
+from shotseek.pipeline.exporting.resolving import is_whole_shot, within_video
+from shotseek.pipeline.exporting.stopping import Check
+from shotseek.pipeline.exporting.video_files import VideoFiles
 
 SIDE = 256  # as the store's have
 CACHE = FileCache("thumbnails", ".jpg", most_bytes=50 * 10**6)
 
 
-def thumbnail(sources: Sources, hit: Hit, at: float | None, check: Check) -> bytes:
+def thumbnail(video_files: VideoFiles, hit: Hit, at: float | None, check: Check) -> bytes:
     """With no time `at`, a hit's part or its edited times say what to show."""
     if hit.start is not None and hit.end is not None:
         if at is not None:
-            at = within_video(sources, hit, "time", at)
+            at = within_video(video_files, hit, "time", at)
         elif hit.part:
             at = (max(hit.start, hit.part.start) + min(hit.end, hit.part.end)) / 2
-        elif not is_whole_shot(sources.shots, hit):
+        elif not is_whole_shot(video_files.shots, hit):
             at = (hit.start + hit.end) / 2
         if at is not None:
             with suppress(InputError, OSError):  # the source is offline, or the cache is full
-                return _cached(sources, hit, round(at, 3), check).read_bytes()
-    return sources.shots.thumbnail(hit.shot)
+                return _cached(video_files, hit, round(at, 3), check).read_bytes()
+    return video_files.shots.thumbnail(hit.shot)
 
 
-def _cached(sources: Sources, hit: Hit, at: float, check: Check) -> Path:
+def _cached(video_files: VideoFiles, hit: Hit, at: float, check: Check) -> Path:
     def write(out: Path) -> None:
-        out.write_bytes(_jpeg(sources.file(hit), at, check))
+        out.write_bytes(_jpeg(video_files.file(hit), at, check))
 
-    return CACHE.file(fingerprint([sources.content_name(hit), at]), write)
+    return CACHE.file(fingerprint([video_files.content_name(hit), at]), write)
 
 
 def _jpeg(path: Path, at: float, check: Check) -> bytes:
     import av
     from av.video.reformatter import Colorspace
 
-    from extractors.errors import DecodeError
-    from extractors.frames import Span
-    from pipeline.exporting.footage import open_footage
+    from shotseek.extractors.errors import DecodeError
+    from shotseek.extractors.frames import Span
+    from shotseek.pipeline.exporting.footage import open_footage
 
     with open_footage(path, check) as footage:
         span, frame = Span(at, at + 0.001), None

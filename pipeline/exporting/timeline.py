@@ -1,31 +1,31 @@
 """Shots end to end on an OpenTimelineIO timeline, which refers to the original files."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from pipeline.exporting.dvd_files import Piece, first_frames, pieces
-from pipeline.exporting.footage import Footage, open_footage
-from pipeline.exporting.sources import Sources
-from pipeline.exporting.tables import further_columns
-from pipeline.search.results import Hit
+from shotseek.pipeline.common.results import Hit
+from shotseek.pipeline.exporting.dvd_files import Piece, first_frames, pieces
+from shotseek.pipeline.exporting.footage import Footage, open_footage
+from shotseek.pipeline.exporting.selection import Selection
+from shotseek.pipeline.formats.hit_tables import further_columns
 
 
-def timeline_bytes(sources: Sources, hits: Sequence[Hit], name: str) -> bytes:
+def write_timeline(selection: Selection) -> bytes:
+    video_files, hits, name = selection.video_files, selection.hits, selection.out.stem
     picture = otio.schema.Track("V1", kind=otio.schema.TrackKind.Video)
     sound = otio.schema.Track("A1", kind=otio.schema.TrackKind.Audio)
     opened: dict[Path, Footage] = {}
     firsts: dict[Path, dict[Path, int]] = {}
     for hit in hits:
-        path, span = sources.locate(hit)
+        path, span = video_files.locate(hit)
         if path not in opened:
             with open_footage(path) as opened[path]:
                 firsts[path] = first_frames(path, float(opened[path].rate))
         footage = opened[path]
-        seconds = max(footage.seconds, sources.shots.last_end(hit.shot))
+        seconds = max(footage.seconds, video_files.shots.last_end(hit.shot))
         start, length = (round(time * footage.rate) for time in (span.start, seconds))
         for piece in pieces(firsts[path], start, footage.frame_count(span), length):
             picture.append(clip := _clip(hit, footage, piece))

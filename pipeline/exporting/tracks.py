@@ -8,7 +8,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from extractors.frames import Span
+from shotseek.extractors.frames import Span
 
 MOST_CHANNELS = 8  # more are a recorder's inputs, and no layout of loudspeakers
 AUDIBLE = 0.003  # of full scale, or -50 dB; an input with nothing plugged in stays below it

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pipeline.concepts.bank import ConceptBank
-from pipeline.concepts.words import STOP_WORDS, lemmas
-from pipeline.models.sentences import BACKBONE
-from pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.concepts.words import STOP_WORDS, lemmas
+from shotseek.pipeline.models.sentences import BACKBONE
+from shotseek.pipeline.store.columns import ColumnSpec
 
 DROPOUT = 0.3
 SHARPNESS = 35.0  # cosines times this are logits

@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pipeline.choices import Mode
-from pipeline.digests import fingerprint
-from pipeline.errors import ModelError
-from pipeline.features import at_full_rate, is_extractable
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.seals import whole_file
-from pipeline.store.store import Store
+from shotseek.pipeline.common.choices import Mode
+from shotseek.pipeline.common.digests import fingerprint
+from shotseek.pipeline.common.errors import ModelError
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.features import at_full_rate, is_extractable
+from shotseek.pipeline.store.seals import whole_file
+from shotseek.pipeline.store.store import Store
 
 FORMAT = 1
 CARD = "model.json"

@@ -7,11 +7,11 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from pipeline.concepts.words import STOP_WORDS, words
-from pipeline.models.encoders import Size, TextEncoder, VideoEncoder, concept_decoder
-from pipeline.models.inputs import Sequences, Vocabulary, shot_inputs
-from pipeline.models.trained import TrainedModel
-from pipeline.store.reading import Ragged
+from shotseek.pipeline.concepts.words import STOP_WORDS, words
+from shotseek.pipeline.models.encoders import Size, TextEncoder, VideoEncoder, concept_decoder
+from shotseek.pipeline.models.inputs import Sequences, Vocabulary, shot_inputs
+from shotseek.pipeline.models.trained import TrainedModel
+from shotseek.pipeline.store.reading import Ragged
 
 
 class DualTaskModel(TrainedModel):

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
-from pipeline.models.inputs import UNKNOWN, Sequences, sequence_inputs
-from pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.models.inputs import UNKNOWN, Sequences, sequence_inputs
+from shotseek.pipeline.store.columns import ColumnSpec
 
 VIDEO_WIDTHS = (2, 3, 4, 5)
 TEXT_WIDTHS = (2, 3, 4)

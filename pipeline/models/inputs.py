@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.concepts.words import words
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.reading import Ragged, offsets_of, runs
+from shotseek.pipeline.concepts.words import words
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.reading import Ragged, offsets_of, runs
 
 if TYPE_CHECKING:
     import torch

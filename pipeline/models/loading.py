@@ -3,19 +3,19 @@
 import pkgutil
 from pathlib import Path
 
-from pipeline.errors import ModelError
-from pipeline.machine import Machine
-from pipeline.models.card import ZERO_SHOT, Card
-from pipeline.models.model import Model
+from shotseek.pipeline.common.errors import ModelError
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.models.card import ZERO_SHOT, Card
+from shotseek.pipeline.models.model import Model
 
 # Each class by name, since those of trained models import torch, which takes seconds.
 RECIPES = {
-    ZERO_SHOT: "pipeline.models.zero_shot:ZeroShotModel",
+    ZERO_SHOT: "shotseek.pipeline.models.zero_shot:ZeroShotModel",
     **dict.fromkeys(
         ("dual-encoding", "dual-task", "phrase", "unlikelihood"),
-        "pipeline.models.dual_task:DualTaskModel",
+        "shotseek.pipeline.models.dual_task:DualTaskModel",
     ),
-    "pretrained": "pipeline.models.pretrained:PretrainedModel",
+    "pretrained": "shotseek.pipeline.models.pretrained:PretrainedModel",
 }
 
 

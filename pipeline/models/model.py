@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.frames import Picture
-from pipeline.concepts.bank import ConceptBank
-from pipeline.errors import ModelError
-from pipeline.machine import Machine
-from pipeline.models.card import Card
-from pipeline.models.stills import Stills
-from pipeline.store.reading import Ragged
+from shotseek.extractors.frames import Picture
+from shotseek.pipeline.common.errors import ModelError
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.models.card import Card
+from shotseek.pipeline.models.stills import Stills
+from shotseek.pipeline.store.reading import Ragged
 
 CONCEPT_THRESHOLD = 0.5  # a probability at or below this counts as 0
 

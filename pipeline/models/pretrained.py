@@ -6,11 +6,11 @@ from functools import cached_property
 import torch
 from numpy.typing import NDArray
 
-from pipeline.models.adapters import AdaptedNetwork
-from pipeline.models.inputs import shot_means
-from pipeline.models.sentences import BACKBONE, Sentences
-from pipeline.models.trained import TrainedModel
-from pipeline.store.reading import Ragged
+from shotseek.pipeline.models.adapters import AdaptedNetwork
+from shotseek.pipeline.models.inputs import shot_means
+from shotseek.pipeline.models.sentences import BACKBONE, Sentences
+from shotseek.pipeline.models.trained import TrainedModel
+from shotseek.pipeline.store.reading import Ragged
 
 
 class PretrainedModel(TrainedModel):

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from extractors.backbones.catalogue import Backbone, backbone_named
-from extractors.backbones.weights import find_weights
-from pipeline.errors import ModelError, StoreDamaged
-from pipeline.features import is_extractable, weights_sha256
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.seals import check_hashes, reading
-from pipeline.store.store import Store
+from shotseek.extractors.backbones.catalogue import Backbone, backbone_named
+from shotseek.extractors.backbones.weights import find_weights
+from shotseek.pipeline.common.errors import ModelError, StoreDamaged
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.features import is_extractable, weights_sha256
+from shotseek.pipeline.store.seals import check_hashes, reading
+from shotseek.pipeline.store.store import Store
 
 FILES = "files.json"  # in a zero-shot model's folder
 

@@ -11,18 +11,18 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from extractors.backbones.catalogue import backbone_named
-from extractors.backbones.one_off import OneOffEncoder
-from extractors.backbones.tokens import Pieces
-from pipeline.digests import cache_folder, fingerprint
-from pipeline.machine import Machine
-from pipeline.models.same_weights import Hashes, check_files, file_hashes
-from pipeline.models.stills import checked_weights
-from pipeline.progress import Progress
-from pipeline.store.columns import ColumnSpec
+from shotseek.extractors.backbones.catalogue import backbone_named
+from shotseek.extractors.backbones.one_off import OneOffEncoder
+from shotseek.extractors.backbones.tokens import Pieces
+from shotseek.pipeline.common.digests import cache_folder, fingerprint
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.common.progress import Progress
+from shotseek.pipeline.models.same_weights import Hashes, check_files, file_hashes
+from shotseek.pipeline.models.stills import checked_weights
+from shotseek.pipeline.store.columns import ColumnSpec
 
 if TYPE_CHECKING:
-    from extractors.backbones.siglip import SentenceEncoder
+    from shotseek.extractors.backbones.siglip import SentenceEncoder
 
 BACKBONE = "siglip2"
 SAVED_AT_ONCE = 64
@@ -65,8 +65,8 @@ class Sentences:
 
     @cached_property
     def _tower(self) -> "SentenceEncoder":
-        from extractors.backbones.siglip import SentenceEncoder
-        from extractors.runtime import choose_runtime
+        from shotseek.extractors.backbones.siglip import SentenceEncoder
+        from shotseek.extractors.runtime import choose_runtime
 
         key = (self.id, self._machine.device)
         if (tower := _towers.get(key)) is None:

@@ -7,19 +7,19 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from extractors.backbones.catalogue import backbone_named
-from extractors.backbones.weights import find_weights
-from extractors.frames import Picture
-from extractors.sampling import CLIP_FRAMES
-from pipeline.errors import ModelError
-from pipeline.features import at_full_rate, backbone_column
-from pipeline.machine import Machine
-from pipeline.models.card import describe_mismatch
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.reading import Ragged
+from shotseek.extractors.backbones.catalogue import backbone_named
+from shotseek.extractors.backbones.weights import find_weights
+from shotseek.extractors.frames import Picture
+from shotseek.extractors.sampling import CLIP_FRAMES
+from shotseek.pipeline.common.errors import ModelError
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.models.card import describe_mismatch
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.features import at_full_rate, backbone_column
+from shotseek.pipeline.store.reading import Ragged
 
 if TYPE_CHECKING:
-    from extractors.backbones.loaders import Network
+    from shotseek.extractors.backbones.loaders import Network
 
 # The models of an ensemble share their backbones.
 _networks: "WeakValueDictionary[tuple[str, str], Network]" = WeakValueDictionary()
@@ -42,8 +42,8 @@ class Stills:
 
     @cached_property
     def _network(self) -> "Network":
-        from extractors.backbones.loaders import Network
-        from extractors.runtime import choose_runtime
+        from shotseek.extractors.backbones.loaders import Network
+        from shotseek.extractors.runtime import choose_runtime
 
         weights = checked_weights(self._column, self._machine)
         key = (self._column.id, self._machine.device)

@@ -7,10 +7,10 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import nn
 
-from extractors.runtime import choose_device
-from pipeline.errors import ModelError
-from pipeline.models.card import WEIGHTS
-from pipeline.models.model import Model
+from shotseek.extractors.runtime import choose_device
+from shotseek.pipeline.common.errors import ModelError
+from shotseek.pipeline.models.card import WEIGHTS
+from shotseek.pipeline.models.model import Model
 
 Part = TypeVar("Part", bound=nn.Module)
 

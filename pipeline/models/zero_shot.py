@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
-from pipeline.concepts.lists import read_concepts
-from pipeline.digests import fingerprint
-from pipeline.models.card import WEIGHTS, ZERO_SHOT, Card
-from pipeline.models.inputs import shot_means, unit_rows
-from pipeline.models.model import Model
-from pipeline.models.same_weights import FILES, recorded_in
-from pipeline.models.sentences import Sentences
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.reading import Ragged
+from shotseek.pipeline.common.digests import fingerprint
+from shotseek.pipeline.concepts.lists import read_concepts
+from shotseek.pipeline.models.card import WEIGHTS, ZERO_SHOT, Card
+from shotseek.pipeline.models.inputs import shot_means, unit_rows
+from shotseek.pipeline.models.model import Model
+from shotseek.pipeline.models.same_weights import FILES, recorded_in
+from shotseek.pipeline.models.sentences import Sentences
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.reading import Ragged
 
 PROMPT = "a photo of {}"
 # A concept is found in a shot if it fits this many standard deviations better than an everyday

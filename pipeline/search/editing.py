@@ -6,10 +6,16 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import count
 
-from pipeline.concepts.bank import ConceptBank, key_of
-from pipeline.concepts.words import STOP_WORDS, words
-from pipeline.errors import InputError
-from pipeline.search.query import MOST_CHARACTERS, MOST_SENTENCES, Operation, Query, sentences
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.bank import ConceptBank, key_of
+from shotseek.pipeline.concepts.words import STOP_WORDS, words
+from shotseek.pipeline.search.query import (
+    MOST_CHARACTERS,
+    MOST_SENTENCES,
+    Operation,
+    Query,
+    sentences,
+)
 
 
 @dataclass(frozen=True)

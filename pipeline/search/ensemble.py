@@ -4,18 +4,15 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
-from pipeline.choices import check_choice
-from pipeline.errors import InputError
-from pipeline.search.presets import preset_named
-
-Models = Sequence[str] | Mapping[str, float]
+from shotseek.pipeline.common.choices import check_choice
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.search.presets import PRESETS, PresetName
 
 
-def read_weights(models: Models, stored: Collection[str]) -> dict[str, float]:
-    """From names, `name=weight` texts or a mapping."""
-    given = models.items() if isinstance(models, Mapping) else (_split(m, stored) for m in models)
+def read_weights(models: Sequence[str], stored: Collection[str]) -> dict[str, float]:
+    """From names, or texts such as `name=weight`."""
     weights: dict[str, float] = {}
-    for text, weight in given:
+    for text, weight in (_split(model, stored) for model in models):
         # A model's folder will do for its name, since that is what `index` was given.
         name = Path(text).name
         check_choice("model", name, stored)
@@ -37,11 +34,11 @@ def _split(text: str, stored: Collection[str]) -> tuple[str, float]:
 
 
 def for_preset(
-    preset: str, candidates: Mapping[str, float], recipe_of: Callable[[str], str]
+    preset: PresetName, candidates: Mapping[str, float], recipe_of: Callable[[str], str]
 ) -> dict[str, float]:
     """A preset names recipes, so the models may be called anything."""
     chosen = {}
-    for recipe in preset_named(preset).recipes:
+    for recipe in PRESETS[preset].recipes:
         names = [name for name in candidates if recipe_of(name) == recipe]
         if not names:
             raise InputError(

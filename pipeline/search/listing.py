@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from indexes.ranking import best_rows
-from pipeline.concepts.bank import ConceptBank
-from pipeline.concepts.words import lemmas, words
-from pipeline.errors import InputError
-from pipeline.search.parts import best_of_each_shot, part_at
-from pipeline.search.query import MOST_CHARACTERS, check_count
-from pipeline.search.request import System
-from pipeline.search.results import Concept, Concepts, Hit
-from pipeline.search.searcher import Searcher
-from pipeline.search.shots import Shots
+from shotseek.indexes.ranking import best_rows
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.results import Concept, Concepts, Hit
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.concepts.words import lemmas, words
+from shotseek.pipeline.search.parts import best_of_each_shot, part_at
+from shotseek.pipeline.search.query import MOST_CHARACTERS, check_count
+from shotseek.pipeline.search.request import SearchOptions
+from shotseek.pipeline.search.searcher import Searcher
+from shotseek.pipeline.search.shot_lookup import ShotLookup
 
 
 def list_concepts(
@@ -25,7 +25,10 @@ def list_concepts(
 ) -> Concepts:
     for what, count in (("k", k), ("offset", offset), ("limit", limit or 0)):
         check_count(what, count, least=0)
-    scorers = {name: searcher.scorer(name) for name in searcher.ensemble(System(models))}
+    scorers = {
+        name: searcher.models.scorer(name)
+        for name in searcher.models.ensemble(SearchOptions.of(models=models))
+    }
     banks = {name: scorer.model.bank for name, scorer in scorers.items()}
     if not any(map(len, banks.values())):
         raise InputError(f"There are no concepts in {', '.join(scorers)}: name another --model.")
@@ -47,7 +50,7 @@ def list_concepts(
     return Concepts(found)
 
 
-def _hit(shots: Shots, index_row: int, score: float) -> Hit:
+def _hit(shots: ShotLookup, index_row: int, score: float) -> Hit:
     table = shots.table
     return shots.hit(int(table.index_shots[index_row]), score, part=part_at(table, index_row))
 
@@ -55,7 +58,10 @@ def _hit(shots: Shots, index_row: int, score: float) -> Hit:
 def suggest_concepts(searcher: Searcher, text: str, limit: int, models: Sequence[str]) -> list[str]:
     """Names that start with the text come first, then those with a later word that does."""
     check_count("limit", limit, least=0)
-    banks = (searcher.scorer(name).model.bank for name in searcher.ensemble(System(models)))
+    banks = (
+        searcher.models.scorer(name).model.bank
+        for name in searcher.models.ensemble(SearchOptions.of(models=models))
+    )
     names = dict.fromkeys(name for bank in banks for name in bank.names)
     text = text[:MOST_CHARACTERS]
     typed, uninflected = (f" {' '.join(each(text))}" for each in (words, lemmas))

@@ -1,8 +1,8 @@
 """What a generation's models can do, told from their cards alone."""
 
-from pipeline.models.card import Card
-from pipeline.search.results import ModelInfo
-from pipeline.store.generation import Generation
+from shotseek.pipeline.common.results import ModelInfo
+from shotseek.pipeline.models.card import Card
+from shotseek.pipeline.store.generation import Generation
 
 
 def describe_models(generation: Generation) -> list[ModelInfo]:

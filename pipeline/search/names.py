@@ -1,8 +1,11 @@
 """Names match however their accents are stored: macOS writes é as two characters, others as one."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from pathlib import PurePosixPath
+
+from shotseek.pipeline.common.paths import absolute
 
 
 def composed(name: str) -> str:
@@ -22,3 +25,11 @@ class Names:
     def get(self, name: str) -> int | None:
         number = self._numbers.get(name)
         return self._accented.get(composed(name)) if number is None else number
+
+
+def under_source(given: str, source: str | None) -> Iterator[PurePosixPath]:
+    """What a user's path may mean: from the source down, or else as the shell would take it."""
+    yield PurePosixPath(given)
+    full = PurePosixPath(absolute(given))
+    if source and PurePosixPath(composed(str(full))).is_relative_to(composed(source)):
+        yield PurePosixPath(*full.parts[len(PurePosixPath(source).parts) :])

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.store.shot_table import ShotTable
+from shotseek.pipeline.store.shot_table import ShotTable
 
 # A moment is a video's number and then 32 bits: milliseconds, or this plus a shot's own number.
 UNTIMED = 1 << 31

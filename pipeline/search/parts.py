@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.search.ranking import Ranked, Scores, maxima
-from pipeline.search.results import Part
-from pipeline.store.reading import offsets_of, runs
-from pipeline.store.shot_table import ShotTable
+from shotseek.pipeline.common.results import Part
+from shotseek.pipeline.search.ranking import Ranked, Scores, maxima
+from shotseek.pipeline.store.reading import offsets_of, runs
+from shotseek.pipeline.store.shot_table import ShotTable
 
 
 def _part_rows(table: ShotTable, shots: NDArray) -> tuple[NDArray, NDArray, NDArray]:

@@ -9,9 +9,9 @@ import numpy as np
 from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from extractors.backbones.catalogue import SIDE
-from extractors.frames import Picture
-from pipeline.errors import InputError
+from shotseek.extractors.backbones.catalogue import SIDE
+from shotseek.extractors.frames import Picture
+from shotseek.pipeline.common.errors import InputError
 
 MOST_BYTES = 64_000_000
 MOST_PIXELS = 80_000_000  # a 61-megapixel camera's fit, and Pillow's own warning starts above

@@ -1,8 +1,11 @@
 """The five runs that VIREO submitted to TRECVID 2021."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from pipeline.choices import Mode, Recipe, check_choice
+from shotseek.pipeline.common.choices import Mode, Recipe
+
+PresetName = Literal["run1", "run2", "run3", "run4", "run5"]
 
 
 @dataclass(frozen=True)
@@ -13,15 +16,10 @@ class Preset:
     novelty: bool = False
 
 
-PRESETS = {
+PRESETS: dict[PresetName, Preset] = {
     "run1": Preset(1, ("phrase",), "fusion"),
     "run2": Preset(2, ("unlikelihood",), "fusion"),
     "run3": Preset(3, ("phrase", "unlikelihood"), "fusion"),
     "run4": Preset(4, ("phrase", "unlikelihood", "dual-encoding"), "fusion"),
     "run5": Preset(5, ("phrase", "unlikelihood"), "concept", novelty=True),
 }
-
-
-def preset_named(name: str) -> Preset:
-    check_choice("preset", name, PRESETS)
-    return PRESETS[name]

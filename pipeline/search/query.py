@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.concepts.words import words
-from pipeline.errors import InputError
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.words import words
+from shotseek.pipeline.search.request import MOST_HITS
 
 MOST_CHARACTERS = 2000
 MOST_SENTENCES = 64
 MOST_NESTING = 16
-MOST_HITS = 2_000_000  # enough to rank all of V3C1, or of V3C2
 
 _PREAMBLE = re.compile(r"^find shots of\b ?", re.IGNORECASE)
 _OPERATOR = r"(?<![^\s()])(?:NOT|AND|OR)(?![^\s()])"  # so "AND-gate" is a word

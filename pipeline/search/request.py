@@ -1,54 +1,81 @@
-"""What a search asks for, besides its words."""
+"""The options of a search."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from pathlib import Path
-from typing import get_args
+from typing import Annotated, Any, Self
 
-from pipeline.choices import Mode, check_choice
-from pipeline.errors import InputError
-from pipeline.search.editing import Edits
-from pipeline.search.ensemble import Models
-from pipeline.search.query import check_count
+from pydantic import BeforeValidator, model_validator
 
+from shotseek.pipeline.common.choices import Mode
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.options import Names, Request, option
+from shotseek.pipeline.common.paths import absolute
+from shotseek.pipeline.search.presets import PresetName
+
+MOST_HITS = 2_000_000  # enough to rank all of V3C1, or of V3C2
 MOST_WITHIN = 3600
 
 
-@dataclass(frozen=True)
-class System:
-    """How to search. What is not given is the store's or each model's default."""
+def _with_weights(models: Any) -> Any:
+    if isinstance(models, Mapping):
+        return [f"{name}={weight}" for name, weight in models.items()]
+    return models
 
-    models: Models = ()
-    mode: Mode | None = None
-    theta: float | None = None
-    preset: str | None = None
-    exact: bool = False  # scan every embedding, however many there are
 
-    def __post_init__(self) -> None:
-        if self.theta is not None and not 0 <= self.theta <= 1:
-            raise InputError(f"theta should be from 0 to 1, not {self.theta}.")
-        if self.mode is not None:
-            check_choice("mode", self.mode, get_args(Mode))
+def _file_or_content(picture: Any) -> Any:
+    return picture if picture is None or isinstance(picture, bytes) else absolute(picture)
+
+
+class SearchOptions(Request):
+    """How to score the shots, and which to look at. They hold for all the queries of a run too."""
+
+    mode: Mode | None = option(None, "What ranks the shots. By default each model's own choice.")
+    models: Annotated[Names, BeforeValidator(_with_weights)] = option(
+        (),
+        "Search with this model of the store. Several are averaged, by their weights if given.",
+        "NAME[=WEIGHT]",
+        name="model",
+    )
+    theta: float | None = option(
+        None, "The share of the concept score in the mode fusion, from 0 to 1.", ge=0, le=1
+    )
+    preset: PresetName | None = option(None, "Search as one of the paper's runs did.")
+    exact: bool = option(False, "Scan every shot's whole embedding, however large the store is.")
+    folders: Names = option((), "Only shots from this folder of the source.", "PATH", name="folder")
+    videos: Names = option((), "Only shots of this video.", "ID", name="video")
+
+    @model_validator(mode="after")
+    def _check_theta(self) -> Self:
         if self.theta is not None and self.mode not in (None, "fusion"):
             raise InputError(f"theta is for the mode fusion, not {self.mode}.")
+        return self
 
 
-@dataclass(frozen=True)
-class Refinement:
-    like: str | None = None  # a shot's id
-    picture: Path | bytes | None = None
-    edits: Edits = field(default_factory=Edits)
-    then: str | None = None
-    within: float = 0.0
-    videos: Sequence[str] = ()
-    per_video: int | None = None
-    offset: int = 0
+class SearchRequest(SearchOptions):
+    query: str = option("", "Sentences, which AND, OR and NOT may join.", "QUERY", name="q")
+    k: int = option(10, "How many shots to list.", "N", ge=1, le=MOST_HITS)
+    offset: int = option(0, "Pass over this many of the best shots.", "N", ge=0, le=MOST_HITS)
+    like: str | None = option(None, "Find shots that look like the one with this id.", "SHOT")
+    picture: Annotated[Path | bytes | None, BeforeValidator(_file_or_content)] = option(
+        None, "Find shots that look like this picture.", "FILE"
+    )
+    add: Names = option((), "Put this concept into the query.", "CONCEPT")
+    drop: Names = option((), "Take this concept out of the query.", "CONCEPT")
+    negate: Names = option((), "Count this concept against a shot.", "CONCEPT")
+    then: str | None = option(None, "A query for a later shot of the same video.", "QUERY")
+    within: float = option(
+        10.0, "How soon after the first that later shot starts.", "SECONDS", ge=0, le=MOST_WITHIN
+    )
+    per_video: int | None = option(
+        None, "Group the hits by video, and keep this many of each.", "N", ge=1, le=MOST_HITS
+    )
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _check_example(self) -> Self:
         if self.like is not None and self.picture is not None:
             raise InputError("Search by a shot or by a picture, not by both.")
-        if not 0 <= self.within <= MOST_WITHIN:
-            raise InputError(f"within should be 0 to {MOST_WITHIN} seconds, not {self.within}.")
-        if self.per_video is not None:
-            check_count("per_video", self.per_video)
-        check_count("offset", self.offset, least=0)
+        return self
+
+    @property
+    def has_example(self) -> bool:
+        return self.like is not None or self.picture is not None

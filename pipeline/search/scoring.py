@@ -5,11 +5,11 @@ from threading import Lock
 
 from numpy.typing import NDArray
 
-from extractors.frames import Picture
-from indexes.fusion import Signal
-from indexes.model_index import ModelIndex
-from pipeline.choices import Mode
-from pipeline.models.model import Model
+from shotseek.extractors.frames import Picture
+from shotseek.indexes.fusion import Signal
+from shotseek.indexes.model_index import ModelIndex
+from shotseek.pipeline.common.choices import Mode
+from shotseek.pipeline.models.model import Model
 
 Terms = list[tuple[float, Signal]]  # each signal's weight in a sum
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from threading import Lock
 
-from pipeline.digests import DigestCache, file_stamp, keys_of
-from pipeline.store.columns import ADOPTED_KEYS
-from pipeline.store.generation import Generation
-from pipeline.store.shot_table import content_key
+from shotseek.pipeline.common.digests import DigestCache, file_stamp, keys_of
+from shotseek.pipeline.store.columns import ADOPTED_KEYS
+from shotseek.pipeline.store.generation import Generation
+from shotseek.pipeline.store.shot_table import content_key
 
 
 class VideoKeys:

@@ -2,8 +2,15 @@
 
 from pathlib import Path
 
-from pipeline.store.history import History
-from pipeline.store.log import CHECKPOINTS, checked, file_name, numbers_in, read_checked, replace
+from shotseek.pipeline.store.history import History
+from shotseek.pipeline.store.log import (
+    CHECKPOINTS,
+    checked,
+    file_name,
+    numbers_in,
+    read_checked,
+    replace,
+)
 
 KEPT = 2  # the older stands in for a damaged one
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from pipeline.digests import fingerprint
+from shotseek.pipeline.common.digests import fingerprint
 
 
 @dataclass(frozen=True)

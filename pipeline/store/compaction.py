@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.store.reading import SegmentReader
-from pipeline.store.seals import check_hashes, sealed_bytes
-from pipeline.store.segments import Segment
-from pipeline.store.store import Store
+from shotseek.pipeline.store.reading import SegmentReader
+from shotseek.pipeline.store.seals import check_hashes, sealed_bytes
+from shotseek.pipeline.store.segments import Segment
+from shotseek.pipeline.store.store import Store
 
 SMALL_BYTES = 128 << 20
 MERGED_BYTES = 1 << 30  # also the spare disk that compaction needs

@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pipeline.errors import StoreDamaged, StoreError
-from pipeline.reports import Problem
-from pipeline.store.locks import Lock, share
-from pipeline.store.seals import SEAL, reading
-from pipeline.store.shot_table import ShotTable, Video, load_videos
-from pipeline.store.store import Store
+from shotseek.pipeline.common.errors import StoreDamaged, StoreError
+from shotseek.pipeline.common.reports import Problem
+from shotseek.pipeline.store.locks import Lock, share
+from shotseek.pipeline.store.seals import SEAL, reading
+from shotseek.pipeline.store.shot_table import ShotTable, Video, load_videos
+from shotseek.pipeline.store.store import Store
 
 MANIFEST = "manifest.json"
 
@@ -81,7 +81,7 @@ def latest_generation(store: Store) -> Generation | None:
     return None
 
 
-def sound_generation(store: Store) -> Generation | None:
+def undamaged_generation(store: Store) -> Generation | None:
     """For writers, to whom a damaged generation is only one to replace."""
     with suppress(StoreDamaged):
         return latest_generation(store)

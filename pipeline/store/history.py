@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.log import Entry
-from pipeline.store.segments import Segment
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.log import Entry
+from shotseek.pipeline.store.segments import Segment
 
 
 class History:

@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pipeline.digests import fingerprint
-from pipeline.errors import StoreError
-from pipeline.store.seals import sync
+from shotseek.pipeline.common.digests import fingerprint
+from shotseek.pipeline.common.errors import StoreError
+from shotseek.pipeline.store.seals import sync
 
 Entry = dict[str, Any]
 

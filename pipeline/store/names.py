@@ -4,8 +4,8 @@ import unicodedata
 from collections import defaultdict
 from pathlib import PurePosixPath
 
-from pipeline.errors import InputError
-from pipeline.store.shot_table import ShotTable
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.store.shot_table import ShotTable
 
 
 def composed(name: str) -> str:

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.digests import Keys
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.segments import read_array
+from shotseek.pipeline.common.digests import Keys
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.segments import read_array
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from pipeline.errors import StoreError
-from pipeline.progress import log as messages
-from pipeline.store.checkpoints import latest_checkpoint
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.history import History
-from pipeline.store.log import EntryLost, Log
-from pipeline.store.seals import SEAL
-from pipeline.store.segments import Segment
+from shotseek.pipeline.common.errors import StoreError
+from shotseek.pipeline.common.progress import log as messages
+from shotseek.pipeline.store.checkpoints import latest_checkpoint
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.history import History
+from shotseek.pipeline.store.log import EntryLost, Log
+from shotseek.pipeline.store.seals import SEAL
+from shotseek.pipeline.store.segments import Segment
 
 OUR_FOLDER = "[0-9a-f]" * 16
 

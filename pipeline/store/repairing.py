@@ -4,13 +4,13 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from pipeline.errors import StoreDamaged
-from pipeline.progress import Progress, log
-from pipeline.reports import Fault, Verification
-from pipeline.store.generation import Manifest, latest_generation
-from pipeline.store.seals import check_hashes, check_sizes, sealed_bytes
-from pipeline.store.store import Store
-from pipeline.store.sweeping import Sweeper
+from shotseek.pipeline.common.errors import StoreDamaged
+from shotseek.pipeline.common.progress import Progress, log
+from shotseek.pipeline.common.reports import Fault, Verification
+from shotseek.pipeline.store.generation import Manifest, latest_generation
+from shotseek.pipeline.store.seals import check_hashes, check_sizes, sealed_bytes
+from shotseek.pipeline.store.store import Store
+from shotseek.pipeline.store.sweeping import Sweeper
 
 HASHING_THREADS = 4
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pipeline.digests import file_sha256
-from pipeline.errors import StoreDamaged
+from shotseek.pipeline.common.digests import file_sha256
+from shotseek.pipeline.common.errors import StoreDamaged
 
 SEAL = "seal.json"
 

@@ -9,9 +9,9 @@ import zarr
 from numpy.typing import ArrayLike, NDArray
 from zarr.codecs import ZstdCodec
 
-from pipeline.digests import Keys
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.seals import reading, seal_and_move
+from shotseek.pipeline.common.digests import Keys
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.seals import reading, seal_and_move
 
 CHUNK_BYTES = 1 << 18
 CHUNKS_PER_SHARD = 128  # a shard is one file, and all that a writer holds in memory

@@ -10,9 +10,9 @@ import numpy as np
 import zarr
 from numpy.typing import NDArray
 
-from pipeline.digests import Keys
-from pipeline.store.seals import reading
-from pipeline.store.segments import read_array, write_list
+from shotseek.pipeline.common.digests import Keys
+from shotseek.pipeline.store.seals import reading
+from shotseek.pipeline.store.segments import read_array, write_list
 
 
 @dataclass(frozen=True)
@@ -95,11 +95,11 @@ class ShotTable:
 
     @classmethod
     def load(cls, folder: Path) -> "ShotTable":
-        ids, *arrays = (
+        ids, keys, video_of, starts, ends = (
             read_array(folder / "shots", name)
             for name in ("ids", "keys", "video_of", "starts", "ends")
         )
-        table = cls(load_videos(folder), ids.tolist(), *arrays)
+        table = cls(load_videos(folder), ids.tolist(), keys, video_of, starts, ends)
         if not (folder / "shots" / "part_keys").exists():
             return table
         parts = (read_array(folder / "shots", f"part_{each.name}") for each in fields(Parts))

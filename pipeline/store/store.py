@@ -9,17 +9,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pipeline.digests import DigestCache
-from pipeline.errors import StoreBusy, StoreDamaged, StoreError
-from pipeline.store.checkpoints import save_checkpoint
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.history import History
-from pipeline.store.locks import Lock, share, take
-from pipeline.store.log import Entry, Log, numbers_in, write_once
-from pipeline.store.reading import ColumnReader, SegmentReader, open_segment
-from pipeline.store.recovery import caught_up
-from pipeline.store.seals import check_sizes
-from pipeline.store.segments import Segment, SegmentWriter
+from shotseek.pipeline.common.digests import DigestCache
+from shotseek.pipeline.common.errors import StoreBusy, StoreDamaged, StoreError
+from shotseek.pipeline.store.checkpoints import save_checkpoint
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.history import History
+from shotseek.pipeline.store.locks import Lock, share, take
+from shotseek.pipeline.store.log import Entry, Log, numbers_in, write_once
+from shotseek.pipeline.store.reading import ColumnReader, SegmentReader, open_segment
+from shotseek.pipeline.store.recovery import caught_up
+from shotseek.pipeline.store.seals import check_sizes
+from shotseek.pipeline.store.segments import Segment, SegmentWriter
 
 FORMAT = 2
 MARKER = "shotseek.json"
@@ -102,7 +102,7 @@ class Store:
             (self.path / folder).mkdir(exist_ok=True)
         return self.path / "locks" / name
 
-    def take_turn(self, wait: bool = False) -> Lock:
+    def lock_for_writing(self, wait: bool = False) -> Lock:
         """Whoever publishes, retires or deletes anything holds this."""
         if not (turn := take(self._lock_file("run"), wait)):
             raise StoreBusy(f"Another run is writing to {self.path}.")

@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pipeline.errors import StoreDamaged
-from pipeline.store.generation import Manifest
-from pipeline.store.locks import take
-from pipeline.store.seals import SEAL
-from pipeline.store.store import Store
+from shotseek.pipeline.common.errors import StoreDamaged
+from shotseek.pipeline.store.generation import Manifest
+from shotseek.pipeline.store.locks import take
+from shotseek.pipeline.store.seals import SEAL
+from shotseek.pipeline.store.store import Store
 
 OUR_NAME = re.compile(r"(^|-)[0-9a-f]{16}$")  # a user may keep folders of their own here
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from pipeline.choices import Recipe
-from pipeline.concepts.bank import ConceptBank, count_words
-from pipeline.concepts.phrases import count_phrases
-from pipeline.errors import InputError
+from shotseek.pipeline.common.choices import Recipe
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.bank import ConceptBank, count_words
+from shotseek.pipeline.concepts.phrases import count_phrases
 
 WITH_PHRASES = ("phrase", "pretrained")
 

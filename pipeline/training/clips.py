@@ -11,20 +11,20 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.digests import Keys
-from pipeline.errors import InputError, StoreError
-from pipeline.features import at_full_rate, either_sampling
-from pipeline.models.card import describe_mismatch
-from pipeline.models.inputs import shot_inputs
-from pipeline.progress import Progress, log
-from pipeline.settings import Settings
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.generation import current_generation
-from pipeline.store.names import Names
-from pipeline.store.reading import ColumnReader, Ragged, blocks_of, offsets_of
-from pipeline.store.store import Store
-from pipeline.training.caption_json import Split
-from pipeline.training.captions import read_captions
+from shotseek.pipeline.common.digests import Keys
+from shotseek.pipeline.common.errors import InputError, StoreError
+from shotseek.pipeline.common.progress import Progress, log
+from shotseek.pipeline.formats.caption_json import Split
+from shotseek.pipeline.formats.captions import read_captions
+from shotseek.pipeline.indexing.settings import Settings
+from shotseek.pipeline.models.card import describe_mismatch
+from shotseek.pipeline.models.inputs import shot_inputs
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.features import at_full_rate, either_sampling
+from shotseek.pipeline.store.generation import current_generation
+from shotseek.pipeline.store.names import Names
+from shotseek.pipeline.store.reading import ColumnReader, Ragged, blocks_of, offsets_of
+from shotseek.pipeline.store.store import Store
 
 BLOCK_ROWS = 8192
 

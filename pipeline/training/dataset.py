@@ -9,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from pipeline.concepts.bank import ConceptBank
-from pipeline.models.inputs import Sequences
-from pipeline.store.columns import ColumnSpec
-from pipeline.training.clips import Captioned, clip_features
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.models.inputs import Sequences
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.training.clips import Captioned, clip_features
 
 
 class Dataset:

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pipeline.models.adapters import Decoder
-from pipeline.training.dataset import Dataset
+from shotseek.pipeline.models.adapters import Decoder
+from shotseek.pipeline.training.dataset import Dataset
 
 RIDGE = 5.0
 # A concept is found in this many times the clips whose captions hold it, since captions leave

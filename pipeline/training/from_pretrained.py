@@ -9,22 +9,22 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from pipeline.choices import SizeName
-from pipeline.concepts.bank import ConceptBank
-from pipeline.digests import keys_of
-from pipeline.errors import InputError
-from pipeline.features import is_extractable
-from pipeline.machine import Machine
-from pipeline.models.adapters import SHARPNESS, AdaptedNetwork
-from pipeline.models.sentences import BACKBONE, Sentences
-from pipeline.progress import log
-from pipeline.store.columns import ColumnSpec
-from pipeline.training import losses
-from pipeline.training.dataset import Dataset
-from pipeline.training.decoder_fit import fit_decoder
-from pipeline.training.learner import Learner
-from pipeline.training.request import TrainingRequest
-from pipeline.training.sizes import Schedule
+from shotseek.pipeline.common.choices import SizeName
+from shotseek.pipeline.common.digests import keys_of
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.common.progress import log
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.models.adapters import SHARPNESS, AdaptedNetwork
+from shotseek.pipeline.models.sentences import BACKBONE, Sentences
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.features import is_extractable
+from shotseek.pipeline.training import losses
+from shotseek.pipeline.training.dataset import Dataset
+from shotseek.pipeline.training.decoder_fit import fit_decoder
+from shotseek.pipeline.training.learner import Learner
+from shotseek.pipeline.training.request import TrainingRequest
+from shotseek.pipeline.training.sizes import Schedule
 
 SMALL_CAPTIONS_PER_CLIP = 6
 MOST_REFERENCES = 8192

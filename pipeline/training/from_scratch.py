@@ -8,21 +8,21 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from pipeline.choices import SizeName
-from pipeline.concepts.bank import ConceptBank
-from pipeline.concepts.exclusive import BUILT_IN, pairs_in, read_pairs, wordnet_pairs
-from pipeline.digests import file_sha256, fingerprint
-from pipeline.errors import InputError
-from pipeline.models.encoders import DualTaskNetwork
-from pipeline.models.inputs import Sequences, Vocabulary
-from pipeline.progress import log
-from pipeline.store.columns import ColumnSpec
-from pipeline.training import losses
-from pipeline.training.dataset import Dataset
-from pipeline.training.learner import BATCH, Learner
-from pipeline.training.request import TrainingRequest
-from pipeline.training.sizes import SIZES
-from pipeline.training.word_vectors import read_word_vectors
+from shotseek.pipeline.common.choices import SizeName
+from shotseek.pipeline.common.digests import file_sha256, fingerprint
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.progress import log
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.concepts.exclusive import BUILT_IN, pairs_in, read_pairs, wordnet_pairs
+from shotseek.pipeline.models.encoders import DualTaskNetwork
+from shotseek.pipeline.models.inputs import Sequences, Vocabulary
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.training import losses
+from shotseek.pipeline.training.dataset import Dataset
+from shotseek.pipeline.training.learner import BATCH, Learner
+from shotseek.pipeline.training.request import TrainingRequest
+from shotseek.pipeline.training.sizes import SIZES
+from shotseek.pipeline.training.word_vectors import read_word_vectors
 
 STANDARDISING_CLIPS = 2048
 

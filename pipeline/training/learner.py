@@ -9,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from pipeline.training.dataset import Dataset
-from pipeline.training.sizes import Schedule
+from shotseek.pipeline.training.dataset import Dataset
+from shotseek.pipeline.training.sizes import Schedule
 
 BATCH = 512
 

@@ -1,59 +1,61 @@
 """The options of `shotseek train`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, get_args
+from typing import Self
 
-from pipeline.choices import Recipe, SizeName, check_choice
-from pipeline.errors import InputError
-from pipeline.paths import absolute, listed
+from pydantic import model_validator
+
+from shotseek.pipeline.common.choices import Recipe, SizeName
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.options import (
+    REQUIRED,
+    AbsolutePath,
+    AbsolutePaths,
+    MachineOptions,
+    Names,
+    OptionalPath,
+    option,
+)
 
 
-@dataclass(frozen=True)
-class TrainingRequest:
-    stores: Sequence[Path]
-    captions: Sequence[Path]
-    val: Path
-    out: Path
-    recipe: Recipe
-    size: SizeName | None
-    backbones: Sequence[str]
-    epochs: int | None
-    concept_count: int  # a word or phrase becomes a concept if more captions than this hold it
-    word_vectors: Path | None
-    exclusive: Path | None
-    wordnet: Path | None
-    captions_per_clip: int | None
-    weights: Path | None
-    seed: int
-    device: str
+class TrainingRequest(MachineOptions):
+    stores: AbsolutePaths = option(
+        REQUIRED, "The stores that hold the clips' features.", "DIR", name="store"
+    )
+    captions: AbsolutePaths = option(REQUIRED, "The files of captions to train on.", "FILE")
+    val: AbsolutePath = option(REQUIRED, "A file with the captions of held-out clips.", "FILE")
+    out: AbsolutePath = option(
+        REQUIRED, "The folder for the model. A stopped run resumes from there.", "DIR"
+    )
+    recipe: Recipe = option("dual-task", "What to train.")
+    size: SizeName | None = option(None, "By default paper on a GPU, and small on a CPU.")
+    backbones: Names = option(
+        (), "Train on this backbone's features, and not on all.", "NAME", name="backbone"
+    )
+    epochs: int | None = option(None, "Stop after this many at the latest.", "N", ge=1)
+    concept_count: int = option(20, "A word or phrase in more captions is a concept.", "N")
+    word_vectors: OptionalPath = option(
+        None, "Start from word vectors in word2vec's or GloVe's text format.", "FILE"
+    )
+    exclusive: OptionalPath = option(
+        None, "For the recipe unlikelihood: your own list of exclusive pairs.", "FILE"
+    )
+    wordnet: OptionalPath = option(
+        None, "For the recipe unlikelihood: add the antonyms in this copy of WordNet.", "DIR"
+    )
+    captions_per_clip: int | None = option(
+        None,
+        "For the recipe pretrained: how many SigLIP 2 encodes. By default 6 if small, else all.",
+        "N",
+        ge=1,
+    )
+    seed: int = option(0, "The seed of all that is random.", "N", ge=0, lt=2**63)
 
-    @classmethod
-    def of(cls, **given: Any) -> "TrainingRequest":
-        """From paths as users give them: relative or not, and one where there may be several."""
-        for key in ("stores", "captions"):
-            given[key] = [absolute(path) for path in listed(given[key])]
-        for key in ("word_vectors", "exclusive", "wordnet", "weights"):
-            given[key] = absolute(given[key]) if given[key] else None
-        given |= {key: absolute(given[key]) for key in ("val", "out")}
-        given["backbones"] = listed(given["backbones"] or ())
-        return cls(**given)
-
-    def __post_init__(self) -> None:
-        check_choice("recipe", self.recipe, get_args(Recipe))
-        if self.size:
-            check_choice("size", self.size, get_args(SizeName))
+    @model_validator(mode="after")
+    def _check(self) -> Self:
         if not self.stores or not self.captions:
             raise InputError("Training needs at least one store and one caption file.")
         if self.out in self.stores:
             raise InputError(f"{self.out} is a store: give the model a folder of its own.")
-        if self.epochs is not None and self.epochs < 1:
-            raise InputError(f"Training needs at least one epoch, not {self.epochs}.")
-        if self.captions_per_clip is not None and self.captions_per_clip < 1:
-            raise InputError(f"Training needs a caption a clip, not {self.captions_per_clip}.")
-        if not 0 <= self.seed < 2**63:
-            raise InputError(f"The seed should be from 0 to 2**63 - 1, not {self.seed}.")
         for flag, given, is_used in (
             ("--exclusive", self.exclusive, self.recipe == "unlikelihood"),
             ("--wordnet", self.wordnet, self.recipe == "unlikelihood"),
@@ -62,3 +64,4 @@ class TrainingRequest:
         ):
             if given and not is_used:
                 raise InputError(f"The recipe {self.recipe} has no use for {flag}.")
+        return self

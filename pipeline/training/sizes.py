@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pipeline.models.encoders import Size
+from shotseek.pipeline.models.encoders import Size
 
 
 @dataclass(frozen=True)

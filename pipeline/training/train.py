@@ -7,23 +7,23 @@ from pathlib import Path
 import torch
 from safetensors.torch import save
 
-from extractors.runtime import choose_device, keep_freed_memory
-from pipeline.digests import file_sha256, fingerprint
-from pipeline.errors import FolderTaken, InputError
-from pipeline.machine import Machine, weights_folder
-from pipeline.models.card import CARD, WEIGHTS, Card
-from pipeline.progress import log
-from pipeline.reports import TrainingResult
-from pipeline.store.seals import sync
-from pipeline.training.banks import build_bank
-from pipeline.training.clips import Captioned, Library
-from pipeline.training.dataset import Dataset
-from pipeline.training.from_pretrained import FromPretrained
-from pipeline.training.from_scratch import FromScratch
-from pipeline.training.learner import Learner
-from pipeline.training.request import TrainingRequest
-from pipeline.training.trainer import CHECKPOINT, CURVES, Trainer
-from pipeline.training.validation import Validation
+from shotseek.extractors.runtime import choose_device, keep_freed_memory
+from shotseek.pipeline.common.digests import file_sha256, fingerprint
+from shotseek.pipeline.common.errors import FolderTaken, InputError
+from shotseek.pipeline.common.machine import Machine, weights_folder
+from shotseek.pipeline.common.progress import log
+from shotseek.pipeline.common.reports import TrainingResult
+from shotseek.pipeline.models.card import CARD, WEIGHTS, Card
+from shotseek.pipeline.store.seals import sync
+from shotseek.pipeline.training.banks import build_bank
+from shotseek.pipeline.training.clips import Captioned, Library
+from shotseek.pipeline.training.dataset import Dataset
+from shotseek.pipeline.training.from_pretrained import FromPretrained
+from shotseek.pipeline.training.from_scratch import FromScratch
+from shotseek.pipeline.training.learner import Learner
+from shotseek.pipeline.training.request import TrainingRequest
+from shotseek.pipeline.training.trainer import CHECKPOINT, CURVES, Trainer
+from shotseek.pipeline.training.validation import Validation
 
 RECORD = "training.json"
 

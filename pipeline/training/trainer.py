@@ -12,13 +12,13 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from pipeline.errors import FolderTaken, ModelError
-from pipeline.progress import Progress, log
-from pipeline.store.seals import whole_file
-from pipeline.training.curves import save_curves
-from pipeline.training.learner import Learner
-from pipeline.training.sizes import Schedule
-from pipeline.training.validation import Validation
+from shotseek.pipeline.common.errors import FolderTaken, ModelError
+from shotseek.pipeline.common.progress import Progress, log
+from shotseek.pipeline.store.seals import whole_file
+from shotseek.pipeline.training.curves import save_curves
+from shotseek.pipeline.training.learner import Learner
+from shotseek.pipeline.training.sizes import Schedule
+from shotseek.pipeline.training.validation import Validation
 
 CHECKPOINT = "checkpoint.safetensors"
 CURVES = "curves.png"

@@ -5,12 +5,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from indexes.fusion import fuse
-from pipeline.choices import Mode
-from pipeline.concepts.bank import ConceptBank
-from pipeline.models.model import CONCEPT_THRESHOLD
-from pipeline.training.dataset import Dataset
-from pipeline.training.learner import Learner
+from shotseek.indexes.fusion import fuse
+from shotseek.pipeline.common.choices import Mode
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.models.model import CONCEPT_THRESHOLD
+from shotseek.pipeline.training.dataset import Dataset
+from shotseek.pipeline.training.learner import Learner
 
 CUTOFFS = (1, 5, 10)
 THETAS = (0.1, 0.2, 0.3, 0.5)

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.errors import InputError
-from pipeline.models.inputs import Vocabulary
-from pipeline.text_files import numbered_lines
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.formats.text_files import numbered_lines
+from shotseek.pipeline.models.inputs import Vocabulary
 
 _ENTRY = re.compile(r'"?(?P<word>[^\s,;|"]+)"?\s*(?P<separator>[\s,;|])\s*(?P<values>.*)')
 _NUMBER = re.compile(r"[-+]?(\.?\d|nan$|inf$)", re.IGNORECASE)

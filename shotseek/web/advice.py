@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.reports import Status
+from shotseek.pipeline.common.reports import Status
 
 
 @dataclass(frozen=True)

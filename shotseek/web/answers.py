@@ -12,7 +12,7 @@ from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pipeline.errors import InputError, NotFoundError, ShotseekError
+from shotseek.pipeline.common.errors import InputError, NotFoundError, ShotseekError
 
 
 @dataclass(frozen=True)

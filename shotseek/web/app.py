@@ -10,9 +10,9 @@ from fastapi.security import HTTPBearer
 
 from shotseek.web import exporting, media, searching
 from shotseek.web.answers import Refusal, answer_errors
+from shotseek.web.dependencies import TURNS
 from shotseek.web.guard import HEALTH, Token
 from shotseek.web.latest import Latest
-from shotseek.web.needs import TURNS
 
 MOST_UPLOAD_BYTES = 20_000_000
 

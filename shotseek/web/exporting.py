@@ -7,32 +7,26 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from pipeline.errors import InputError
-from pipeline.exporting.formats import ExportFormat
-from pipeline.exporting.tables import annotated, further_keys
-from pipeline.search.references import KEY
-from pipeline.search.results import Hit, Part
-from shotseek.opened import OpenStore
+from shotseek.api.opened import OpenStore
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.results import Hit, Part
+from shotseek.pipeline.exporting.formats import CLIPS, FORMAT_NAMES, FORMATS
+from shotseek.pipeline.formats.hit_tables import annotated, further_keys
+from shotseek.pipeline.formats.references import KEY
 from shotseek.web.answers import answer
+from shotseek.web.dependencies import Store, in_turn
 from shotseek.web.leaving import while_wanted
-from shotseek.web.needs import Store, in_turn
 
 MOST_SHOTS = 1000
 MOST_BYTES = 3_000_000  # of a body: parsed, it takes up to 30 times as much
-FILES: dict[ExportFormat, tuple[str, str]] = {
-    "csv": ("shots.csv", "text/csv"),
-    "json": ("shots.json", "application/json"),
-    "trec": ("shots.run", "text/plain"),
-    "otio": ("shots.otio", "application/octet-stream"),
-    "clips": ("shots.zip", "application/zip"),
-    "sheet": ("shots.jpg", "image/jpeg"),
-}
+FILES = {name: (f"shots{each.suffixes[0]}", each.media_type) for name, each in FORMATS.items()}
+FILES[CLIPS] = "shots.zip", "application/zip"
 
 router = APIRouter(max_body_size=MOST_BYTES)
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -70,7 +64,7 @@ class Picks(BaseModel):
 
 
 class Wanted(Picks):
-    format: ExportFormat
+    format: Literal[FORMAT_NAMES]  # type: ignore[valid-type]
     topic: str = Field("1", max_length=200, description="A TREC run's first column")
     tag: str = Field("shotseek", max_length=200, description="A TREC run's last column")
 
@@ -83,8 +77,8 @@ def _scratch() -> Iterator[Path]:
 
 def _write(picks: Wanted, store: OpenStore, file: Path, left: Event) -> None:
     hits = [pick.in_store(store) for pick in picks.hits]
-    if picks.format == "clips":
-        clips = store.export(hits, file.with_name("clips"), "clips", stop=left).files
+    if picks.format == CLIPS:
+        clips = store.export(hits, file.with_name("clips"), CLIPS, stop=left).files
         with zipfile.ZipFile(file, "w") as archive:
             for clip in map(Path, clips):
                 archive.write(clip, clip.name)
@@ -104,7 +98,7 @@ async def export(
     """What `shotseek export` writes. Clips come in a ZIP file."""
     name, media_type = FILES[picks.format]
     # Clips may take an hour, which no table should wait for.
-    kind = "cutting" if picks.format == "clips" else "exporting"
+    kind = "cutting" if picks.format == CLIPS else "exporting"
     await while_wanted(request, kind, partial(_write, picks, store, scratch / name))
     return FileResponse(scratch / name, media_type=media_type, filename=name)
 

@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pipeline.errors import InputError
+from shotseek.pipeline.common.errors import InputError
 from shotseek.web.answers import refusal
 
 SHORTEST_TOKEN = 16

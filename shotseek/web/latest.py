@@ -7,15 +7,20 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline.activity import Activity, read_activity
-from pipeline.errors import NotFoundError, ShotseekError, StoreError, as_shotseek_errors
-from pipeline.progress import log
-from pipeline.reports import Status
-from pipeline.status import store_status
-from pipeline.store.log import Log
-from pipeline.store.store import Store
-from shotseek.opened import OpenStore
-from shotseek.web import kept
+from shotseek.api.opened import OpenStore
+from shotseek.pipeline.common.errors import (
+    NotFoundError,
+    ShotseekError,
+    StoreError,
+    as_shotseek_errors,
+)
+from shotseek.pipeline.common.progress import log
+from shotseek.pipeline.common.reports import Activity, Status
+from shotseek.pipeline.indexing.status import store_status
+from shotseek.pipeline.store.activity import read_activity
+from shotseek.pipeline.store.log import Log
+from shotseek.pipeline.store.store import Store
+from shotseek.web import cached_answers
 from shotseek.web.advice import LOADING, Advice, advice_for
 
 LOOK_SECONDS = 1.0
@@ -54,7 +59,7 @@ class Latest:
     def status(self) -> Status:
         status = self._unready
         with suppress(StoreError), self.using() as store:
-            status = kept.status(store)
+            status = cached_answers.status(store)
         return replace(status, indexing=self.activity())
 
     def advice(self) -> Advice:
@@ -70,7 +75,9 @@ class Latest:
                 store.neighbours(hit.shot)
                 with suppress(NotFoundError):
                     store.thumbnail(hit.shot)
-            kept.status(store)  # now, since later it would be a newer generation's, or an error
+            cached_answers.status(
+                store
+            )  # now, since later it would be a newer generation's, or an error
         except BaseException:
             store.close()
             raise

@@ -8,7 +8,7 @@ from typing import TypeVar
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
-from shotseek.web.needs import turn
+from shotseek.web.dependencies import turn
 
 Result = TypeVar("Result")
 

@@ -8,12 +8,12 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
-from pipeline.errors import NotFoundError
-from pipeline.search.results import Hit
+from shotseek.pipeline.common.errors import NotFoundError
+from shotseek.pipeline.common.results import Hit
 from shotseek.web import originals
 from shotseek.web.answers import answer
+from shotseek.web.dependencies import ShotId, Store
 from shotseek.web.leaving import while_wanted
-from shotseek.web.needs import ShotId, Store
 
 NEIGHBOURS = 8  # on either side
 RANGES: dict[int | str, dict[str, Any]] = {

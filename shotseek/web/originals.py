@@ -3,10 +3,10 @@
 from functools import lru_cache
 from pathlib import Path
 
-from extractors.decoders.containers import open_video
-from extractors.decoders.packets import MP4
-from extractors.decoders.transparency import has_hidden_alpha
-from extractors.errors import DecodeError
+from shotseek.extractors.decoders.containers import open_video
+from shotseek.extractors.decoders.packets import MP4
+from shotseek.extractors.decoders.transparency import has_hidden_alpha
+from shotseek.extractors.errors import DecodeError
 
 MEDIA_TYPES = {MP4: "video/mp4", "matroska,webm": "video/webm"}
 # A browser that lacks one of these says so, and the page then asks for the preview.

@@ -2,28 +2,33 @@
 
 import io
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from PIL import Image
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic.fields import FieldInfo
 
-from pipeline.activity import Activity
-from pipeline.choices import Mode
-from pipeline.reports import Status
-from pipeline.search.pictures import read_picture
-from pipeline.search.results import Concepts, ModelInfo, Results, VideoInfo
-from shotseek.opened import OpenStore
-from shotseek.web import kept
+from shotseek.api.opened import OpenStore
+from shotseek.pipeline.common.options import is_repeated, plain_type, spelling
+from shotseek.pipeline.common.reports import Activity, Status
+from shotseek.pipeline.common.results import Concepts, ModelInfo, Results, VideoInfo
+from shotseek.pipeline.search.pictures import read_picture
+from shotseek.pipeline.search.request import SearchRequest
+from shotseek.web import cached_answers
 from shotseek.web.advice import Advice
 from shotseek.web.answers import answer
-from shotseek.web.needs import Served, Store, in_turn
+from shotseek.web.dependencies import Served, Store, in_turn
 
 MOST_HITS = 1000
 MOST_OFFSET = 100_000
 MOST_NAMES = 64  # of one parameter that may be repeated
 MOST_BEST_SHOTS = 10  # for each of thousands of concepts
+LIMITS: dict[str, dict[str, Any]] = {  # lower than on the command line
+    "k": {"ge": 1, "le": MOST_HITS},
+    "offset": {"ge": 0, "le": MOST_OFFSET},
+}
 SEARCHING = [in_turn("searching")]
 BYTES = {"schema": {"type": "string", "format": "binary"}}
 A_FILE = {"requestBody": {"required": True, "content": {"*/*": BYTES}}}
@@ -33,39 +38,35 @@ Names = Annotated[list[str], Field(default_factory=list, max_length=MOST_NAMES)]
 Limit = Annotated[int, Query(ge=1, le=MOST_HITS)]
 
 
-class Search(BaseModel):
-    """The options of `shotseek search`."""
+def _parameter(name: str, field: FieldInfo) -> tuple[Any, Any]:
+    if is_repeated(field):
+        return Names, Field(description=field.description)
+    limits = LIMITS.get(name, {})
+    return plain_type(field), Field(field.default, description=field.description, **limits)
 
-    model_config = ConfigDict(extra="forbid")  # a mistyped filter must not pass for none
 
-    q: str = Field("", description="Sentences, joined by AND, OR and NOT")
-    k: int = Field(10, ge=1, le=MOST_HITS)
-    offset: int = Field(0, ge=0, le=MOST_OFFSET, description="Hits to skip")
-    mode: Mode | None = None
-    model: Names = Field(description="NAME or NAME=WEIGHT")
-    theta: float | None = None
-    preset: str | None = None
-    exact: bool = False
-    folder: Names
-    video: Names
-    per_video: int | None = Field(None, description="Group by video, with so many hits of each")
-    like: str | None = Field(None, description="A shot's id")
-    then: str | None = Field(None, description="A query for a later shot of the same video")
-    within: float = Field(10.0, description="Seconds between the two shots, at most")
-    add: Names
-    drop: Names
-    negate: Names
+# The options of a search, by the names of their parameters. A picture comes as the body.
+OPTIONS = {
+    spelling(field).name or name: (name, field)
+    for name, field in SearchRequest.model_fields.items()
+    if name != "picture"
+}
+PARAMETERS: dict[str, Any] = {spelled: _parameter(*each) for spelled, each in OPTIONS.items()}
+if TYPE_CHECKING:
+    Search = BaseModel
+else:  # A mistyped filter must not pass for none.
+    Search = create_model("Search", __config__=ConfigDict(extra="forbid"), **PARAMETERS)
 
-    def in_store(self, store: OpenStore, picture: bytes | None = None) -> Response:
-        plural = {"q": "query", "model": "models", "folder": "folders", "video": "videos"}
-        options: dict[str, Any] = {plural.get(name, name): value for name, value in self}
-        return answer(store.search(picture=picture, **options))
+
+def _search(store: OpenStore, asked: Search, picture: bytes | None = None) -> Response:
+    options = {OPTIONS[spelled][0]: value for spelled, value in asked}
+    return answer(store.search(picture=picture, **options))
 
 
 @router.get("/search", response_model=Results, dependencies=SEARCHING)
 def search(asked: Annotated[Search, Query()], store: Store) -> Response:
     """The same JSON as `shotseek search --json`."""
-    return asked.in_store(store)
+    return _search(store, asked)
 
 
 @router.post("/search", response_model=Results, dependencies=SEARCHING, openapi_extra=A_FILE)
@@ -73,7 +74,7 @@ async def search_by_picture(
     asked: Annotated[Search, Query()], request: Request, store: Store
 ) -> Response:
     """The body is a picture's file."""
-    return await run_in_threadpool(asked.in_store, store, await request.body())
+    return await run_in_threadpool(_search, store, asked, await request.body())
 
 
 def _as_png(picture: bytes) -> bytes:
@@ -107,7 +108,7 @@ def concepts(
     if name or offset or limit:
         page = store.concepts(name, k, models=model, phrases=phrases, offset=offset, limit=limit)
         return answer(page)
-    listing = kept.all_concepts(store, k, tuple(model), phrases)
+    listing = cached_answers.all_concepts(store, k, tuple(model), phrases)
     return Response(listing, media_type="application/json")
 
 
@@ -127,7 +128,7 @@ def videos(store: Store, prefix: str = "", limit: Limit = 20) -> Response:
 
 @router.get("/folders", response_model=list[str])
 def folders(store: Store) -> Response:
-    return answer(kept.folders(store))
+    return answer(cached_answers.folders(store))
 
 
 @router.get("/models", response_model=list[ModelInfo])

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import uvicorn
 
-from pipeline.errors import InputError
+from shotseek.pipeline.common.errors import InputError
 from shotseek.web.answers import with_json_refusals
 from shotseek.web.app import create_app
 from shotseek.web.guard import Guard, Token, is_loopback

@@ -5,9 +5,9 @@ import pytest
 import zarr
 
 import shotseek
-from extractors.backbones.loaders import Network
-from pipeline.importing.grouping import guess_rows
-from pipeline.stages.extract import extract_here
+from shotseek.extractors.backbones.loaders import Network
+from shotseek.pipeline.indexing.importing.grouping import guess_rows
+from shotseek.pipeline.indexing.stages.extract import extract_here
 from tests.support.toy import COLOURS, write_captions
 from tests.support.videos import write_v3c, write_video
 
@@ -75,7 +75,7 @@ def test_a_later_index_extracts_only_what_is_missing(
     features = saved({"shot00001_1_0": [1000]})
     source = root if source_known else None
     shotseek.import_features(features, store, backbone="number", source=source, weights=weights())
-    monkeypatch.setattr("flows.extract.extract_batch", extract_here)
+    monkeypatch.setattr("shotseek.flows.extract.extract_batch", extract_here)
     shown, call = Counter(), Network.__call__
     monkeypatch.setattr(
         Network, "__call__", lambda n, x: shown.update({n.backbone.name: len(x)}) or call(n, x)

@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 import shotseek
-from flows import extract as flow
-from pipeline.stages import plan
-from pipeline.worker import engines, supervisor
+from shotseek.flows import extract as flow
+from shotseek.pipeline.indexing.stages import plan
+from shotseek.pipeline.indexing.worker import engines, supervisor
 from tests.support.probes import PROBES
 from tests.support.processes import run
 from tests.support.videos import write_msb, write_v3c, write_video
@@ -207,13 +207,14 @@ def test_weights_that_cannot_be_downloaded_get_one_sentence(source, store, tmp_p
 
 
 IDLE_RUN = """
-import logging, sys, shotseek, pipeline.stages.prepare
-from extractors.backbones.catalogue import BACKBONES, Backbone
+import logging, sys, shotseek, shotseek.pipeline.indexing.stages.prepare
+from shotseek.extractors.backbones.catalogue import BACKBONES, Backbone
 log = logging.getLogger("shotseek")
 assert (log.handlers, log.level, log.propagate, logging.root.handlers) == ([], 0, True, [])
 BACKBONES["colour"] = Backbone(**{backbone!r})
 summary = shotseek.index(None, {store!r})
-print(summary.published, summary.videos, *{{"torch", "flows.temporary_server"}} & set(sys.modules))
+slow = {{"torch", "shotseek.flows.temporary_server"}}
+print(summary.published, summary.videos, *slow & set(sys.modules))
 """
 
 

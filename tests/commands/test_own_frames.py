@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 import shotseek
-from pipeline.store.columns import THUMBNAILS
-from pipeline.store.generation import current_generation
-from pipeline.store.store import Store
+from shotseek.pipeline.store.columns import THUMBNAILS
+from shotseek.pipeline.store.generation import current_generation
+from shotseek.pipeline.store.store import Store
 from tests.support.videos import number_shown, write_msb, write_v3c, write_video
 
 BOTH = ["number", "numbers"]

@@ -6,8 +6,8 @@ import pytest
 from lxml import etree
 
 import shotseek
-from pipeline.search.submission import RunAttributes, submission_xml
-from pipeline.search.trec import Answer, read_topics
+from shotseek.pipeline.formats.submission import RunAttributes, submission_xml
+from shotseek.pipeline.formats.trec import Answer, read_topics
 
 
 @pytest.fixture(autouse=True)
@@ -58,16 +58,18 @@ def test_xml_is_valid_by_nists_dtd(run, sample_data):
 
 @pytest.mark.parametrize(("given", "year"), [({}, 2024), ({"year": 2026}, 2026)])
 def test_xml_names_the_campaigns_dtd(given, year):
-    assert submission_xml([], RunAttributes("us", **given)).splitlines()[1] == (
+    assert submission_xml([], RunAttributes.of(pid="us", **given)).splitlines()[1] == (
         '<!DOCTYPE videoAdhocSearchResults SYSTEM "https://www-nlpir.nist.gov/projects/'
         f'tv{year}/dtds/videoAdhocSearchResults.dtd">'
     )
 
 
 def test_what_nist_would_refuse_is_written_with_a_warning(capsys):
-    submission_xml([Answer("661", [], 1)], RunAttributes("us"))
+    submission_xml([Answer("661", [], 1)], RunAttributes.of(pid="us"))
     assert not capsys.readouterr().err
-    text = submission_xml([Answer("q1", [], 1)], RunAttributes("us", "C", priority=16))
+    text = submission_xml(
+        [Answer("q1", [], 1)], RunAttributes.of(pid="us", training_type="C", priority=16)
+    )
     assert 'trType="C"' in text
     said = capsys.readouterr().err
     assert all(each in said for each in ("type is C", "above 15", "q1 is not a number"))
@@ -100,7 +102,7 @@ def test_manual_queries_replace_some_topics_and_make_the_class_m(run):
 
 def test_no_text_breaks_the_xml():
     hit = shotseek.Hit('a <b> & "é"\x01\udcff_1', "a", 0, 1, 1.0, None, None)
-    attributes = RunAttributes("R&D", desc='"猫" <\x00\x1b\ufffe>\n')
+    attributes = RunAttributes.of(pid="R&D", desc='"猫" <\x00\x1b\ufffe>\n')
     text = submission_xml([Answer("7", [hit], 0.25)], attributes)
     [result] = ElementTree.fromstring(text.encode("ascii"))
     assert (result.get("pid"), result.get("desc")) == ("R&D", '"猫" <   >\n')
@@ -115,8 +117,8 @@ def test_no_text_breaks_the_xml():
         ({"format": "xml", "k": 1001}, "at most 1,000 shots a topic"),
         ({"tag": ""}, "tag cannot be empty"),
         ({"pid": " "}, "pid cannot be empty"),
-        ({"priority": 0}, "priority should be a whole number from 1"),
-        ({"year": 24}, "year should be a campaign's"),
+        ({"priority": 0}, "priority should be greater than or equal to 1, not 0"),
+        ({"year": 24}, "year should be greater than or equal to 2016"),
         ({"novelty": "X"}, "choose from C, N"),
         ({"manual": "topics", "run_class": "F"}, "of class M, not F"),
         ({"manual": "manual"}, "manual, line 3: the topics file has no topic 663"),

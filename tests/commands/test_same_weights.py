@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 import shotseek
-from extractors.backbones import weights as downloads
-from extractors.backbones.catalogue import BACKBONES
-from pipeline.models import same_weights
-from pipeline.models.zero_shot import ZeroShotModel
-from pipeline.settings import IndexRequest
-from pipeline.stages.prepare import prepare
-from pipeline.store.store import Store
+from shotseek.extractors.backbones import weights as downloads
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.pipeline.indexing.request import IndexRequest
+from shotseek.pipeline.indexing.stages.prepare import prepare
+from shotseek.pipeline.models import same_weights
+from shotseek.pipeline.models.zero_shot import ZeroShotModel
+from shotseek.pipeline.store.store import Store
 from tests.support.toy import COLOURS
 from tests.support.videos import write_video
 
@@ -24,7 +24,9 @@ from tests.support.videos import write_video
 @pytest.fixture(scope="module", autouse=True)
 def _few_concepts():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pipeline.models.zero_shot.read_concepts", lambda: ["dog", "car", "sky"])
+        patch.setattr(
+            "shotseek.pipeline.models.zero_shot.read_concepts", lambda: ["dog", "car", "sky"]
+        )
         yield
 
 
@@ -102,7 +104,7 @@ def test_a_publishers_update_does_not_index_a_store_again(store, copied, tmp_pat
         file.write(np.float32(0.123).tobytes())
     with pytest.raises(shotseek.ModelError, match="downloaded weights of siglip2 did not make"):
         shotseek.index(None, store, weights=nothing)
-    [column] = prepare(IndexRequest(str(store), weights=str(copied))).features  # as it advises
+    [column] = prepare(IndexRequest.of(store=store, weights=str(copied))).features  # as it advises
     assert column not in Store(store).feature_columns()
 
 

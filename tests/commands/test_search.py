@@ -10,12 +10,12 @@ import torch
 from safetensors.numpy import load_file
 
 import shotseek
-from extractors.backbones.siglip import SentenceEncoder
-from extractors.runtime import Runtime, choose_runtime
-from pipeline.concepts.lists import read_concepts
-from pipeline.models.card import Card
-from pipeline.store.generation import current_generation
-from pipeline.store.store import Store
+from shotseek.extractors.backbones.siglip import SentenceEncoder
+from shotseek.extractors.runtime import Runtime, choose_runtime
+from shotseek.pipeline.concepts.lists import read_concepts
+from shotseek.pipeline.models.card import Card
+from shotseek.pipeline.store.generation import current_generation
+from shotseek.pipeline.store.store import Store
 from tests.support.toy import COLOURS
 from tests.support.videos import write_video
 from tests.support.weights import write_weights
@@ -223,8 +223,8 @@ def test_a_trec_run(cli, both, tmp_path):
     [
         ({"query": " ?! "}, "has no words"),
         ({"query": "dog " * 600}, "may have 2000 characters"),
-        ({"k": 0}, "k should be 1 or more"),
-        ({"theta": 1.5}, "theta should be from 0 to 1"),
+        ({"k": 0}, "k should be greater than or equal to 1, not 0"),
+        ({"theta": 1.5}, "theta should be less than or equal to 1"),
         ({"theta": 0.5, "mode": "concept"}, "theta is for the mode fusion"),
         ({"mode": "magic"}, "choose from fusion, embedding, concept"),
         ({"models": "best"}, "choose from colours, zero-shot"),

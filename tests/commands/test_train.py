@@ -10,7 +10,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import shotseek
-from pipeline.training.sizes import SIZES
+from shotseek.pipeline.training.sizes import SIZES
 from tests.support.validation import script_validation
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.evaluation.comparing import SAMPLES, randomisation_test
+from shotseek.pipeline.evaluation.comparing import SAMPLES, randomisation_test
 
 
 @pytest.mark.parametrize(

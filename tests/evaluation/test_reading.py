@@ -3,8 +3,8 @@
 import pytest
 
 import shotseek
-from pipeline.evaluation.qrels import read_qrels
-from pipeline.evaluation.runs import read_run
+from shotseek.pipeline.formats.qrels import read_qrels
+from shotseek.pipeline.formats.runs import read_run
 
 QRELS = [("1661", "0", "a_1", "1", "1"), ("1661", "0", "b_1", "2", "-1")]
 RUN = [("1661", "Q0", "b_1", "1", "0.25", "tag"), ("1661", "Q0", "a_1", "2", "0.5", "tag")]

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import shotseek
-from extractors.decoders.pyav import PyAVReader
-from extractors.frames import Span
-from pipeline.exporting import cutting
-from pipeline.exporting.footage import Footage, open_footage
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.frames import Span
+from shotseek.pipeline.exporting import cutting
+from shotseek.pipeline.exporting.footage import Footage, open_footage
 from tests.extractors.test_awkward_videos import LARGER, MPEG2, first_frame, join
 from tests.support.videos import busy_picture, number_shown, scenery, write_video
 

@@ -8,10 +8,10 @@ import opentimelineio as otio
 import pytest
 
 import shotseek
-from extractors.decoders.decord import DecordReader
-from extractors.decoders.pyav import PyAVReader
-from pipeline.collections.files import list_source
-from pipeline.digests import file_sha256, file_stamp
+from shotseek.extractors.decoders.decord import DecordReader
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.pipeline.common.digests import file_sha256, file_stamp
+from shotseek.pipeline.sources.files import list_source
 from tests.exporting.test_cutting import BEEP, cut, numbers, sound_of
 from tests.extractors.test_decoders import counting, needs_decord, numbers_and_times
 from tests.support.runs import run_index

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import shotseek
-from pipeline.exporting import cutting, previews, sheet
+from shotseek.pipeline.exporting import cutting, previews, sheet
 from tests.exporting.test_cutting import BEEP, numbers
 from tests.support.videos import COLOURS, write_video
 

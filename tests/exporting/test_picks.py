@@ -20,10 +20,11 @@ import pytest
 from PIL import Image
 
 import shotseek
-from pipeline.exporting import picks, previews, sheet, tables
-from pipeline.exporting.footage import Footage
-from pipeline.store import shot_table
-from shotseek.printing import results_lines
+from shotseek.cli.printing import results_lines
+from shotseek.pipeline.exporting import previews, sheet
+from shotseek.pipeline.exporting.footage import Footage
+from shotseek.pipeline.formats import hit_tables, picks
+from shotseek.pipeline.store import shot_table
 from tests.exporting.test_cutting import numbers
 from tests.support.runs import run_index, unpack_release
 from tests.support.videos import number_shown, write_msb, write_video
@@ -234,7 +235,9 @@ def test_bad_times_and_keys_are_refused_with_their_line(opened, tmp_path, cells,
 
 def test_a_key_that_looks_like_a_number_stays_text_in_a_spreadsheet(opened):
     for key in ("1234567890123456", "12345678901234e5"):
-        assert f'"\'{key}"' in tables.csv_bytes([replace(opened.shot("home_1"), key=key)]).decode()
+        assert (
+            f'"\'{key}"' in hit_tables.csv_bytes([replace(opened.shot("home_1"), key=key)]).decode()
+        )
 
 
 @pytest.mark.parametrize("format", ["csv", "json", "trec"])

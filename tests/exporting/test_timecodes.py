@@ -3,8 +3,8 @@ from fractions import Fraction
 import pytest
 from opentimelineio import opentime
 
-from pipeline.exporting.footage import Footage
-from pipeline.exporting.timecodes import frame_number
+from shotseek.pipeline.exporting.footage import Footage
+from shotseek.pipeline.formats.timecodes import frame_number
 
 
 @pytest.mark.parametrize(

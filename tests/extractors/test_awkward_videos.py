@@ -7,10 +7,10 @@ import av
 import numpy as np
 import pytest
 
-from extractors.decoders import joins
-from extractors.decoders.pyav import PyAVReader
-from extractors.decoders.rendering import Renderer
-from extractors.errors import DecodeError
+from shotseek.extractors.decoders import joins
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.decoders.rendering import Renderer
+from shotseek.extractors.errors import DecodeError
 from tests.extractors.test_decoders import counting, numbers_and_times
 from tests.support.videos import busy_picture, number_shown, picture, write_video
 

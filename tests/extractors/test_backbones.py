@@ -6,12 +6,12 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from extractors.backbones.catalogue import BACKBONES
-from extractors.backbones.loaders import Network
-from extractors.backbones.siglip import SentenceEncoder
-from extractors.backbones.weights import find_weights
-from extractors.errors import ExtractorError
-from extractors.runtime import Runtime, choose_device, choose_runtime
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.extractors.backbones.loaders import Network
+from shotseek.extractors.backbones.siglip import SentenceEncoder
+from shotseek.extractors.backbones.weights import find_weights
+from shotseek.extractors.errors import ExtractorError
+from shotseek.extractors.runtime import Runtime, choose_device, choose_runtime
 from tests.support.processes import free_port
 from tests.support.weights import publishers_network
 

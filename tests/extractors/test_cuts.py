@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import cuts
-from extractors.detection import takes
+from shotseek.extractors.detection import takes
 from tests.support.scenes import Seen, blended, save, scene, written
 
 LOOKS = {

@@ -4,10 +4,10 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from extractors.decoders import containers
-from extractors.decoders.decord import DecordReader
-from extractors.decoders.pyav import PyAVReader
-from extractors.errors import DecodeError
+from shotseek.extractors.decoders import containers
+from shotseek.extractors.decoders.decord import DecordReader
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.errors import DecodeError
 from tests.support.videos import number_shown, write_video
 
 needs_decord = pytest.mark.skipif(

@@ -1,4 +1,4 @@
-from extractors.decoders.decord import DecordReader
+from shotseek.extractors.decoders.decord import DecordReader
 from tests.extractors.test_decoders import counting, needs_decord, numbers_and_times
 from tests.support.videos import write_video
 

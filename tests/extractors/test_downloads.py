@@ -6,10 +6,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from extractors.backbones.catalogue import BACKBONES
-from extractors.backbones.weights import downloaded, find_weights
-from extractors.errors import ExtractorError
-from pipeline.features import weights_sha256
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.extractors.backbones.weights import downloaded, find_weights
+from shotseek.extractors.errors import ExtractorError
+from shotseek.pipeline.store.features import weights_sha256
 
 PINNED = hashlib.sha256(b"as pinned").hexdigest()
 

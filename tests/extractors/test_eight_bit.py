@@ -5,11 +5,11 @@ import skimage.data
 import torch
 from safetensors.torch import load_file, save_file
 
-from extractors.backbones import eight_bit, onednn
-from extractors.backbones.catalogue import BACKBONES, SIDE
-from extractors.backbones.loaders import Network, load_siglip
-from extractors.backbones.weights import find_weights
-from extractors.runtime import Runtime
+from shotseek.extractors.backbones import eight_bit, onednn
+from shotseek.extractors.backbones.catalogue import BACKBONES, SIDE
+from shotseek.extractors.backbones.loaders import Network, load_siglip
+from shotseek.extractors.backbones.weights import find_weights
+from shotseek.extractors.runtime import Runtime
 from tests.extractors.test_backbones import FP32, pictures
 
 EXACT = BACKBONES["siglip2"]

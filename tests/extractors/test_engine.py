@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 import torch
 
-from extractors import engine as engine_module
-from extractors import vitals
-from extractors.backbones.loaders import Network
-from extractors.decoders.pyav import PyAVReader
-from extractors.engine import Engine
-from extractors.errors import DecodeError, ExtractorError
-from extractors.frames import Span
-from extractors.lanes import Lanes
-from extractors.runtime import Runtime
-from extractors.video import Job
+from shotseek.extractors import engine as engine_module
+from shotseek.extractors import vitals
+from shotseek.extractors.backbones.loaders import Network
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.engine import Engine
+from shotseek.extractors.errors import DecodeError, ExtractorError
+from shotseek.extractors.frames import Span
+from shotseek.extractors.lanes import Lanes
+from shotseek.extractors.runtime import Runtime
+from shotseek.extractors.video import Job
 from tests.support.probes import PROBES, Cramped, Overflowing, number_probe
 from tests.support.videos import write_video
 

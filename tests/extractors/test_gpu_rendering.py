@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from extractors.decoders import nvdec
-from extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.decoders import nvdec
+from shotseek.extractors.decoders.pyav import PyAVReader
 from tests.support.videos import (
     KINDS_OF_PICTURE,
     assert_same_picture,

@@ -3,13 +3,13 @@ import struct
 import numpy as np
 import pytest
 
-from extractors import limits
-from extractors.decoders.containers import stated_seconds
-from extractors.decoders.pyav import PyAVReader
-from extractors.frames import Span
-from extractors.limits import LimitError
-from extractors.output import Output
-from extractors.video import Job, VideoPass
+from shotseek.extractors import limits
+from shotseek.extractors.decoders.containers import stated_seconds
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.frames import Span
+from shotseek.extractors.limits import LimitError
+from shotseek.extractors.output import Output
+from shotseek.extractors.video import Job, VideoPass
 from tests.extractors.test_awkward_videos import LARGER, OTHER_PID, join
 from tests.support.probes import PROBES
 from tests.support.videos import number_shown, write_video

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from extractors import recipes
-from extractors.frames import Span
-from pipeline.digests import fingerprint
+from shotseek.extractors import recipes
+from shotseek.extractors.frames import Span
+from shotseek.pipeline.common.digests import fingerprint
 from tests.support.scenes import Seen, save, scene, shows_visitor, with_visitor, written
 
 RATE = 5

@@ -9,11 +9,11 @@ import torch
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
-from extractors.backbones import tokens
-from extractors.backbones.one_off import OneOffEncoder
-from extractors.backbones.siglip import SentenceEncoder
-from extractors.backbones.tokens import Pieces, whole_tokenizer
-from extractors.runtime import Runtime
+from shotseek.extractors.backbones import tokens
+from shotseek.extractors.backbones.one_off import OneOffEncoder
+from shotseek.extractors.backbones.siglip import SentenceEncoder
+from shotseek.extractors.backbones.tokens import Pieces, whole_tokenizer
+from shotseek.extractors.runtime import Runtime
 
 FP32 = Runtime(torch.device("cpu"), torch.float32)
 SENTENCES = ["A Dog on a beach", "", "red " * 100 + "car"]

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from extractors.backbones import onednn
-from extractors.backbones.catalogue import BACKBONES
-from extractors.backbones.loaders import Network
-from extractors.backbones.weights import find_weights
+from shotseek.extractors.backbones import onednn
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.extractors.backbones.loaders import Network
+from shotseek.extractors.backbones.weights import find_weights
 from tests.extractors.test_backbones import FP32, assert_same, pictures
 from tests.extractors.test_eight_bit import calibrated  # noqa: F401
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractors import sampling
-from extractors.decoders.clock import Clock, without_strays
-from extractors.frames import Frame, Span
-from extractors.shots import sample_given, sample_whole
+from shotseek.extractors import sampling
+from shotseek.extractors.decoders.clock import Clock, without_strays
+from shotseek.extractors.frames import Frame, Span
+from shotseek.extractors.shots import sample_given, sample_whole
 
 
 def frames_at(times, last_duration=0.04):

@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 import shotseek
-from pipeline import digests
-from pipeline.collections import collection
-from pipeline.settings import Settings
-from pipeline.stages.extract import BatchReport
-from pipeline.store.store import Store
+from shotseek.pipeline.common import digests
+from shotseek.pipeline.indexing.settings import Settings
+from shotseek.pipeline.indexing.stages.extract import BatchReport
+from shotseek.pipeline.sources import collection
+from shotseek.pipeline.store.store import Store
 from tests.support.runs import run_index
 
 

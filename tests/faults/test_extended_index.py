@@ -3,7 +3,7 @@
 import pytest
 
 import shotseek
-from indexes import building
+from shotseek.indexes import building
 from tests.faults.test_repair import flip_a_bit
 
 

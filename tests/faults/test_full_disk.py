@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import shotseek
-from pipeline.errors import as_shotseek_errors
+from shotseek.pipeline.common.errors import as_shotseek_errors
 from tests.support.runs import same
 
 PAGE = os.sysconf("SC_PAGE_SIZE")

@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 import shotseek
-from pipeline.store import recovery
-from pipeline.store import store as store_module
-from pipeline.store.history import History
-from pipeline.store.log import Log
-from pipeline.store.store import Store
+from shotseek.pipeline.store import recovery
+from shotseek.pipeline.store import store as store_module
+from shotseek.pipeline.store.history import History
+from shotseek.pipeline.store.log import Log
+from shotseek.pipeline.store.store import Store
 from tests.faults.test_repair import flip_a_bit
 from tests.support.runs import run_index
 

@@ -3,11 +3,11 @@ import shutil
 import pytest
 import torch
 
-from pipeline.models.dual_task import DualTaskModel
-from pipeline.stages import embed
-from pipeline.store.generation import current_generation
-from pipeline.store.reading import SegmentReader
-from pipeline.store.store import Store
+from shotseek.pipeline.indexing.stages import embed
+from shotseek.pipeline.models.dual_task import DualTaskModel
+from shotseek.pipeline.store.generation import current_generation
+from shotseek.pipeline.store.reading import SegmentReader
+from shotseek.pipeline.store.store import Store
 from tests.support.videos import write_video
 
 

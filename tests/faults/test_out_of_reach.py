@@ -8,8 +8,8 @@ import av
 import pytest
 
 import shotseek
-from extractors.decoders import containers
-from pipeline.collections import files
+from shotseek.extractors.decoders import containers
+from shotseek.pipeline.sources import files
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import threading
 import pytest
 
 import shotseek
-from pipeline import extraction
-from pipeline.activity import read_activity
-from pipeline.stages import interim, plan, waves
-from pipeline.stages.interim import Pace
-from pipeline.store.store import Store
+from shotseek.pipeline.indexing import extraction
+from shotseek.pipeline.indexing.stages import interim, plan, waves
+from shotseek.pipeline.indexing.stages.interim import Pace
+from shotseek.pipeline.store.activity import read_activity
+from shotseek.pipeline.store.store import Store
 from tests.support.processes import wait_for
 
 
@@ -33,7 +33,7 @@ def eagerly(archive, monkeypatch):
 
 
 def published_keys(archive):
-    generation = interim.sound_generation(Store(archive.store))
+    generation = interim.undamaged_generation(Store(archive.store))
     return {video.key for video in generation.videos} if generation else set()
 
 

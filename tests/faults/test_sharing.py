@@ -3,13 +3,13 @@
 import pytest
 
 import shotseek
-from pipeline import housekeeping
-from pipeline.errors import StoreBusy
-from pipeline.index_run import IndexRun, check
-from pipeline.settings import IndexRequest
-from pipeline.stages import plan
-from pipeline.store import compaction
-from pipeline.store.store import Store
+from shotseek.pipeline.common.errors import StoreBusy
+from shotseek.pipeline.indexing import housekeeping
+from shotseek.pipeline.indexing.driver import IndexRun, check
+from shotseek.pipeline.indexing.request import IndexRequest
+from shotseek.pipeline.indexing.stages import plan
+from shotseek.pipeline.store import compaction
+from shotseek.pipeline.store.store import Store
 from tests.faults.writers import Writer
 from tests.support.runs import contents, same
 
@@ -32,7 +32,7 @@ def test_during_a_run_searches_go_on_and_gc_and_other_runs_stand_back(archive, c
     def meanwhile(batch):
         assert "nothing was removed" in cli("gc", "--store", archive.store).out
         with pytest.raises(StoreBusy):
-            IndexRun(check(IndexRequest(str(archive.store))), wait=False)
+            IndexRun(check(IndexRequest.of(store=archive.store)), wait=False)
         archive.check_equals(before)
 
     assert archive.index(on_batch=meanwhile).decoded == {"cpu": 1}

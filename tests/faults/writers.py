@@ -11,20 +11,20 @@ from pathlib import Path
 import torch
 
 import shotseek
-from extractors.backbones.catalogue import BACKBONES
-from pipeline import housekeeping
-from pipeline.machine import Machine
-from pipeline.stages import plan
-from pipeline.stages.extract import extract_batch, extract_here
-from pipeline.worker import supervisor
-from pipeline.worker.engines import Setup
-from pipeline.worker.extracting import rehearse
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.indexing import housekeeping
+from shotseek.pipeline.indexing.stages import plan
+from shotseek.pipeline.indexing.stages.extract import extract_batch, extract_here
+from shotseek.pipeline.indexing.worker import supervisor
+from shotseek.pipeline.indexing.worker.engines import Setup
+from shotseek.pipeline.indexing.worker.extracting import rehearse
 from tests.support.probes import PROBES
 from tests.support.runs import run_index
 
 # Forks of one process that has imported torch start at once.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__, "extractors.engine", "timm"])
+PROCESSES.set_forkserver_preload([__name__, "shotseek.extractors.engine", "timm"])
 
 CHANGES = ("open", "os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir", "os.truncate")
 

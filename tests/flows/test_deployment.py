@@ -11,7 +11,7 @@ import pytest
 import zarr
 
 import shotseek
-from flows.summary import summary_markdown
+from shotseek.flows.summary import summary_markdown
 from tests.support.prefect_api import ask
 from tests.support.processes import BIN, free_port, run, running, wait_for
 from tests.support.toy import write_captions
@@ -208,7 +208,7 @@ def test_deploying_beside_a_module_that_would_hide_ours_is_refused(weights, tmp_
 
 def test_telemetry_is_off_and_ray_is_not_imported_without_being_asked():
     code = """
-import sys, flows.deploying
+import sys, shotseek.flows.deploying
 from prefect._internal.analytics.enabled import is_telemetry_enabled
 from prefect.settings import get_current_settings
 print(is_telemetry_enabled(), get_current_settings().server.analytics_enabled, "ray" in sys.modules)

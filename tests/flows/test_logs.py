@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from prefect.settings import get_current_settings, temporary_settings
 
-from flows.logs import logging_to_flow_run
-from pipeline.progress import log
+from shotseek.flows.logs import logging_to_flow_run
+from shotseek.pipeline.common.progress import log
 
 
 def test_a_line_from_another_thread_goes_to_the_runs_server(monkeypatch):

@@ -17,9 +17,9 @@ import numpy as np
 import pytest
 
 import shotseek
-from extractors.backbones.catalogue import BACKBONES
-from pipeline.store.generation import latest_generation
-from pipeline.store.store import Store
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.pipeline.store.generation import latest_generation
+from shotseek.pipeline.store.store import Store
 from tests.support.cluster import LOOPBACK_ONLY, head_options, ray_node
 from tests.support.prefect_api import ask
 from tests.support.processes import free_port, wait_for
@@ -112,7 +112,7 @@ def test_a_cluster_survives_ctrl_c_and_a_dead_node_and_builds_what_one_process_d
     """One test, since starting the nodes takes most of the time."""
     command = [*job.command, "--model", trained.model, "--ray", cluster.address]
     # One video a batch, but only if they are cut for the workers' GPUs.
-    monkeypatch.setattr("pipeline.stages.plan.GPU_BATCH_SECONDS", 0.1)
+    monkeypatch.setattr("shotseek.pipeline.indexing.stages.plan.GPU_BATCH_SECONDS", 0.1)
 
     def interrupt(until):
         until(lambda: events(job.weights, "run"), "the first batch")
@@ -227,8 +227,8 @@ def test_local_starts_one_worker_that_listens_only_on_loopback(job, cli, folder,
     ],
 )
 def test_a_node_that_lacks_something_says_what(weights, tmp_path, change, said):
-    from flows.ray_worker import Needs, check_node
-    from pipeline.machine import Machine
+    from shotseek.flows.ray.worker import Needs, check_node
+    from shotseek.pipeline.common.machine import Machine
 
     needs = {"draft": tmp_path, "videos": [tmp_path], "weights": [], "machine": Machine(weights())}
     check_node(Needs(**needs))
@@ -241,7 +241,7 @@ def test_a_node_that_does_not_see_the_source_ends_the_run(job, cli, folder, monk
         job.source.rename(job.source.with_name("elsewhere"))
         return at_work(*arguments)
 
-    from flows.ray_cluster import RayCrew
+    from shotseek.flows.ray.cluster import RayCrew
 
     at_work = RayCrew.at_work
     monkeypatch.setattr(RayCrew, "at_work", unmounted_first)

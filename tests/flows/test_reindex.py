@@ -3,20 +3,19 @@
 import inspect
 import subprocess
 import sys
-from dataclasses import fields
 
 import pytest
 
 import shotseek
-from flows.extract import extract_v3c1
-from flows.reindex import reindex
-from pipeline.settings import IndexRequest
+from shotseek.flows.extract import extract_v3c1
+from shotseek.flows.reindex import reindex
+from shotseek.pipeline.indexing.request import IndexRequest
 from tests.support.prefect_api import ask
 from tests.support.videos import write_video
 
 HOLDER = """
 import sys, pathlib, pipeline.store.store
-turn = pipeline.store.store.Store(pathlib.Path(sys.argv[1])).take_turn()
+turn = pipeline.store.store.Store(pathlib.Path(sys.argv[1])).lock_for_writing()
 print(flush=True)
 input()
 """
@@ -25,7 +24,7 @@ input()
 def test_both_flows_take_every_option_of_index():
     scheduled, main = (inspect.signature(flow.fn).parameters for flow in (reindex, extract_v3c1))
     assert scheduled == main
-    assert set(main) == {"strict", *(field.name for field in fields(IndexRequest))}
+    assert set(main) == set(IndexRequest.model_fields)
 
 
 def test_a_busy_store_skips_the_run_and_a_killed_writer_does_not(index, tmp_path):
@@ -56,7 +55,7 @@ def test_deploying_again_replaces_the_schedule(server, weights, tmp_path, monkey
         ask(server, "POST", f"deployments/{found['id']}/pause_deployment")  # as stopping does
         return [(each["schedule"]["cron"], each["active"]) for each in found["schedules"]]
 
-    monkeypatch.setattr("flows.deploying.serve", register_only)
+    monkeypatch.setattr("shotseek.flows.deploying.serve", register_only)
     write_video(tmp_path / "in/a.mp4", 5)
     assert deploy("0 3 29 2 *") == [("0 3 29 2 *", True)]
     assert deploy("0 4 29 2 *") == [("0 4 29 2 *", True)]

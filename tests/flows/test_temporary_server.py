@@ -11,7 +11,7 @@ from tests.support.processes import wait_for
 
 PARENT = """
 import signal, time
-from flows.temporary_server import temporary_server_url
+from shotseek.flows.temporary_server import temporary_server_url
 signal.signal(signal.SIGINT, lambda *_: print("interrupted"))
 print(temporary_server_url())
 time.sleep(600)

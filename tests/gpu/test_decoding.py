@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 import torch
 
-from extractors import engine as engine_module
-from extractors.decoders import gpu_rendering
-from extractors.decoders.nvdec import NvdecReader
-from extractors.decoders.pyav import PyAVReader
-from extractors.engine import Engine
-from extractors.errors import DecodeError
-from extractors.frames import Span
-from extractors.runtime import Runtime
-from extractors.video import Job
+from shotseek.extractors import engine as engine_module
+from shotseek.extractors.decoders import gpu_rendering
+from shotseek.extractors.decoders.nvdec import NvdecReader
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.engine import Engine
+from shotseek.extractors.errors import DecodeError
+from shotseek.extractors.frames import Span
+from shotseek.extractors.runtime import Runtime
+from shotseek.extractors.video import Job
 from tests.support.probes import PROBES
 from tests.support.videos import (
     KINDS_OF_PICTURE,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from indexes import building, quantising
+from shotseek.indexes import building, quantising
 from tests.indexes.test_model_index import KEYS, QUERIES, VECTORS, build, check
 
 pytestmark = pytest.mark.gpu

@@ -7,10 +7,10 @@ from safetensors.torch import save_file
 from torch import nn
 
 from benchmarks.seeded import publishers_network, save_network
-from extractors.backbones import resnets, siglip
-from extractors.backbones.catalogue import BACKBONES
-from extractors.engine import Engine
-from extractors.runtime import Runtime, choose_runtime, prepare
+from shotseek.extractors.backbones import resnets, siglip
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.extractors.engine import Engine
+from shotseek.extractors.runtime import Runtime, choose_runtime, prepare
 from tests.support.probes import Cramped, number_probe
 from tests.support.videos import picture
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexes.concepts import Cells, ConceptMatrix, build_concept_matrix
-from indexes.embeddings import EmbeddingIndex, build_embedding_index
-from indexes.fusion import fuse, normalise
-from indexes.ranking import best_rows
+from shotseek.indexes.concepts import Cells, ConceptMatrix, build_concept_matrix
+from shotseek.indexes.embeddings import EmbeddingIndex, build_embedding_index
+from shotseek.indexes.fusion import fuse, normalise
+from shotseek.indexes.ranking import best_rows
 
 
 def test_embedding_scores_equal_an_exact_scan(tmp_path):

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from indexes import building, sketching
-from indexes.building import Source, build_model_index
-from indexes.concepts import Cells
-from indexes.fusion import Signal, fuse, mix
-from indexes.model_index import ModelIndex
-from indexes.ranking import best_checked
+from shotseek.indexes import building, sketching
+from shotseek.indexes.building import Source, build_model_index
+from shotseek.indexes.concepts import Cells
+from shotseek.indexes.fusion import Signal, fuse, mix
+from shotseek.indexes.model_index import ModelIndex
+from shotseek.indexes.ranking import best_checked
 
 ROWS, DIM, CONCEPTS = 6000, 65, 5
 RANDOM = np.random.default_rng(0)
@@ -80,8 +80,8 @@ def check(index, keys, absent=()):
 def test_a_small_collection_is_scanned_exactly_and_a_large_one_sketched(tmp_path):
     small, _ = build(tmp_path / "small", KEYS[:1000])
     large, _ = build(tmp_path / "large", KEYS)
-    assert small.cosines(QUERIES[0]).exact is None
-    assert large.cosines(QUERIES[0]).exact is not None
+    assert small.cosines(QUERIES[0]).true_scores is None
+    assert large.cosines(QUERIES[0]).true_scores is not None
     check(large, KEYS)
 
 

@@ -4,9 +4,9 @@ import faiss
 import numpy as np
 import pytest
 
-from indexes import building, embeddings, sketches
-from indexes.embeddings import EmbeddingIndex, build_embedding_index
-from indexes.model_index import ModelIndex
+from shotseek.indexes import building, embeddings, sketches
+from shotseek.indexes.embeddings import EmbeddingIndex, build_embedding_index
+from shotseek.indexes.model_index import ModelIndex
 from tests.indexes.test_model_index import KEYS, QUERIES, build
 
 ROWS = np.random.default_rng(0).normal(size=(1500, 48)).astype(np.float16)

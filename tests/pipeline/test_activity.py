@@ -5,13 +5,14 @@ import sys
 
 import pytest
 
-from pipeline.activity import STOPPED, Activity, read_activity, reporting_activity
-from pipeline.errors import InputError
-from pipeline.store.store import Store
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.reports import Activity
+from shotseek.pipeline.store.activity import STOPPED, read_activity, reporting_activity
+from shotseek.pipeline.store.store import Store
 
 KILLED_RUN = """
 import os, pathlib, sys
-from pipeline.activity import reporting_activity
+from shotseek.pipeline.store.activity import reporting_activity
 with reporting_activity(pathlib.Path(sys.argv[1])) as activity:
     activity.update(stage="extract", videos=4, seconds_left=9)
     os._exit(0)

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from pipeline.errors import InputError
-from pipeline.progress import log
-from pipeline.training.captions import read_captions
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.progress import log
+from shotseek.pipeline.formats.captions import read_captions
 
 CAPTIONS = [("v1", "a dog, running"), ("-4ws_5_15", "fan #1 in a café")]
 MSVD_HEADER = "VideoID,Start,End,WorkerID,Source,AnnotationTime,Language,Description"

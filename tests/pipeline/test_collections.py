@@ -2,12 +2,12 @@ import os
 
 import pytest
 
-from extractors import limits
-from pipeline.collections import v3c
-from pipeline.collections.collection import read_collection
-from pipeline.collections.files import list_source, video_ids
-from pipeline.digests import DigestCache
-from pipeline.errors import InputError
+from shotseek.extractors import limits
+from shotseek.pipeline.common.digests import DigestCache
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.sources import v3c
+from shotseek.pipeline.sources.collection import read_collection
+from shotseek.pipeline.sources.files import list_source, video_ids
 from tests.support.videos import write_msb, write_video
 
 HEADER = "startframe\tstarttime\tendframe\tendtime\n"

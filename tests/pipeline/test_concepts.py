@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from pipeline.concepts.bank import WELL_TRAINED, ConceptBank, count_words
-from pipeline.concepts.lists import read_concepts
-from pipeline.concepts.words import lemmas
-from pipeline.errors import InputError
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.bank import WELL_TRAINED, ConceptBank, count_words
+from shotseek.pipeline.concepts.lists import read_concepts
+from shotseek.pipeline.concepts.words import lemmas
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_a_name_is_found_in_any_inflection():
 
 def test_matching_imports_no_parser():
     code = (
-        "import sys; from pipeline.concepts.bank import ConceptBank;"
+        "import sys; from shotseek.pipeline.concepts.bank import ConceptBank;"
         "assert ConceptBank(['on stage']).named_in('on a stage') == [0];"
         "assert not {'textblob', 'nltk'} & set(sys.modules)"
     )

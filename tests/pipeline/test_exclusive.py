@@ -1,9 +1,9 @@
 import pytest
 
-from pipeline.concepts.bank import ConceptBank
-from pipeline.concepts.exclusive import Pair, pairs_in, read_pairs, wordnet_pairs
-from pipeline.concepts.words import STOP_WORDS, lemma
-from pipeline.errors import InputError
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.concepts.exclusive import Pair, pairs_in, read_pairs, wordnet_pairs
+from shotseek.pipeline.concepts.words import STOP_WORDS, lemma
 
 
 @pytest.mark.parametrize(

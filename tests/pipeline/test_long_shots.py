@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import shotseek
-from indexes import building
-from pipeline.stages import parts
+from shotseek.indexes import building
+from shotseek.pipeline.indexing.stages import parts
 from tests.support.runs import contents_of, run_index, same, unpack_release
 from tests.support.videos import write_v3c, write_video
 

@@ -5,7 +5,7 @@ from math import exp, log
 import pytest
 import torch
 
-from pipeline.training import losses
+from shotseek.pipeline.training import losses
 
 SIMILARITY = torch.tensor([[0.9, 0.8, 0.1], [0.3, 0.4, 0.5], [0.2, 0.0, 0.6]])
 MAN, WOMAN, INDOORS, OUTDOORS, GIRL = range(5)

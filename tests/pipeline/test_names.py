@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import shotseek
-from pipeline.errors import InputError
-from pipeline.store.names import Names
-from pipeline.store.shot_table import ShotTable, Video
-from pipeline.training.clips import Library
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.store.names import Names
+from shotseek.pipeline.store.shot_table import ShotTable, Video
+from shotseek.pipeline.training.clips import Library
 from tests.support.videos import write_video
 
 NFC, NFD = "Caf\xe9", "Cafe\u0301"

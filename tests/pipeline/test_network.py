@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from pipeline.concepts.bank import ConceptBank
-from pipeline.features import imported_column
-from pipeline.models.encoders import DualTaskNetwork, SequenceEncoder
-from pipeline.models.inputs import Sequences, Vocabulary, shot_inputs
-from pipeline.store.reading import Ragged, offsets_of
-from pipeline.training.sizes import SIZES
-from pipeline.training.validation import (
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.models.encoders import DualTaskNetwork, SequenceEncoder
+from shotseek.pipeline.models.inputs import Sequences, Vocabulary, shot_inputs
+from shotseek.pipeline.store.features import imported_column
+from shotseek.pipeline.store.reading import Ragged, offsets_of
+from shotseek.pipeline.training.sizes import SIZES
+from shotseek.pipeline.training.validation import (
     concept_topics,
     mean_average_precision,
     text_to_video,

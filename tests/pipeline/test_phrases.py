@@ -1,8 +1,8 @@
 import pytest
 
-from pipeline.concepts.bank import ConceptBank
-from pipeline.concepts.phrases import count_phrases, phrases_in
-from pipeline.training.captions import read_captions
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.concepts.phrases import count_phrases, phrases_in
+from shotseek.pipeline.formats.captions import read_captions
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import pytest
 
 import shotseek
-from pipeline.concepts.lists import read_concepts
-from pipeline.search.trec import read_topics
-from pipeline.text_files import keeping_pipes
-from pipeline.training.captions import read_captions
-from pipeline.training.from_scratch import FromScratch
+from shotseek.pipeline.concepts.lists import read_concepts
+from shotseek.pipeline.formats.captions import read_captions
+from shotseek.pipeline.formats.text_files import keeping_pipes
+from shotseek.pipeline.formats.trec import read_topics
+from shotseek.pipeline.training.from_scratch import FromScratch
 from tests.evaluation.test_reading import QRELS, RUN, XML, written
 from tests.pipeline.test_captions import CAPTIONS, FORMATS, msrvtt
 
@@ -55,8 +55,10 @@ def test_one_pipe_may_hold_both_splits(piped):
 
 def test_indexing_may_read_its_concepts_again(piped, tmp_path, monkeypatch):
     pipe = piped("dog\ncat\n")
-    monkeypatch.setattr("pipeline.stages.prepare.prepare", lambda _: read_concepts(pipe))
-    monkeypatch.setattr("flows.running.run_now", lambda *_, **__: read_concepts(pipe))
+    monkeypatch.setattr(
+        "shotseek.pipeline.indexing.stages.prepare.prepare", lambda _: read_concepts(pipe)
+    )
+    monkeypatch.setattr("shotseek.flows.running.run_now", lambda *_, **__: read_concepts(pipe))
     assert shotseek.index(tmp_path, tmp_path / "store", concepts=pipe) == ["dog", "cat"]
 
 

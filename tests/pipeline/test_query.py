@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.errors import InputError
-from pipeline.search.query import combine, parse, sentences
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.search.query import combine, parse, sentences
 
 SCORES = {"a": np.array([0.9, 0.1]), "b": np.array([0.4, 0.6]), "c": np.array([0.2, 1.0])}
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import zarr
 
-from pipeline.digests import file_sha256, keys_of
-from pipeline.errors import StoreError
-from pipeline.store import segments
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.log import Log
-from pipeline.store.reading import blocks_of
-from pipeline.store.store import Store
+from shotseek.pipeline.common.digests import file_sha256, keys_of
+from shotseek.pipeline.common.errors import StoreError
+from shotseek.pipeline.store import segments
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.log import Log
+from shotseek.pipeline.store.reading import blocks_of
+from shotseek.pipeline.store.store import Store
 
 COLUMN = ColumnSpec("things", "features", 3, "float16", {"made": "here"})
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from pipeline.collections.v3c import read_shots
-from pipeline.concepts.lists import read_concepts
-from pipeline.errors import InputError
-from pipeline.importing.files import open_features
-from pipeline.models.inputs import Vocabulary
-from pipeline.profiles import Profile, read_profile
-from pipeline.search.trec import read_topics
-from pipeline.training.word_vectors import read_word_vectors
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.lists import read_concepts
+from shotseek.pipeline.formats.trec import read_topics
+from shotseek.pipeline.indexing.importing.files import open_features
+from shotseek.pipeline.indexing.profiles import Profile, read_profile
+from shotseek.pipeline.models.inputs import Vocabulary
+from shotseek.pipeline.sources.v3c import read_shots
+from shotseek.pipeline.training.word_vectors import read_word_vectors
 
 RESAVED = [
     lambda text: text,

@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from pipeline.features import backbone_column
-from pipeline.machine import Machine
-from pipeline.models import sentences, zero_shot
-from pipeline.models.card import WEIGHTS
-from pipeline.models.sentences import Sentences
-from pipeline.models.zero_shot import (
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.models import sentences, zero_shot
+from shotseek.pipeline.models.card import WEIGHTS
+from shotseek.pipeline.models.sentences import Sentences
+from shotseek.pipeline.models.zero_shot import (
     ZeroShotModel,
     everyday_prompts,
     shipped_vectors,
     zero_shot_card,
 )
+from shotseek.pipeline.store.features import backbone_column
 
 
 def sentences_for(folder):

@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 import shotseek
-from pipeline.errors import InputError
-from pipeline.models.card import Card
-from pipeline.search.ensemble import for_preset
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.models.card import Card
+from shotseek.pipeline.search.ensemble import for_preset
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ import pytest
 import torch
 
 import shotseek
-from extractors.backbones.siglip import SentenceEncoder
-from pipeline.machine import Machine, weights_folder
-from pipeline.models.adapters import Decoder
-from pipeline.models.loading import load_model
-from pipeline.store.reading import Ragged, offsets_of
-from pipeline.training.decoder_fit import RIDGE, fit_decoder
-from pipeline.training.from_pretrained import some_captions
+from shotseek.extractors.backbones.siglip import SentenceEncoder
+from shotseek.pipeline.common.machine import Machine, weights_folder
+from shotseek.pipeline.models.adapters import Decoder
+from shotseek.pipeline.models.loading import load_model
+from shotseek.pipeline.store.reading import Ragged, offsets_of
+from shotseek.pipeline.training.decoder_fit import RIDGE, fit_decoder
+from shotseek.pipeline.training.from_pretrained import some_captions
 from tests.support.toy import COLOURS
 from tests.support.validation import script_validation
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 import shotseek
-from extractors.backbones.catalogue import BACKBONES
-from pipeline.training.sizes import SIZES
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.pipeline.training.sizes import SIZES
 from tests.support import probes, toy
 from tests.support.runs import RELEASED, run_index
 from tests.support.videos import write_video

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 
 import shotseek
-from indexes import building
-from pipeline.digests import keys_of
-from pipeline.machine import Machine
-from pipeline.models.card import Card
-from pipeline.models.loading import RECIPES
-from pipeline.models.model import Model
-from pipeline.stages.publish import publish
-from pipeline.store.columns import ColumnSpec
-from pipeline.store.generation import Origin
-from pipeline.store.seals import seal_and_move
-from pipeline.store.shot_table import ShotTable, Video
-from pipeline.store.store import Store
+from shotseek.indexes import building
+from shotseek.pipeline.common.digests import keys_of
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.indexing.stages.publish import publish
+from shotseek.pipeline.models.card import Card
+from shotseek.pipeline.models.loading import RECIPES
+from shotseek.pipeline.models.model import Model
+from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.generation import Origin
+from shotseek.pipeline.store.seals import seal_and_move
+from shotseek.pipeline.store.shot_table import ShotTable, Video
+from shotseek.pipeline.store.store import Store
 
 DIM = 48
 CONCEPTS = ["hot dog", "dogsled", "dog", "beach", "ball", "cat"]

@@ -9,13 +9,13 @@ from PIL import Image, ImageOps
 from skimage import data
 
 import shotseek
-from extractors.backbones.loaders import Network
-from extractors.decoders.pyav import PyAVReader
-from pipeline.features import backbone_column
-from pipeline.machine import Machine
-from pipeline.models.stills import Stills
-from pipeline.search import pictures
-from pipeline.search.pictures import read_picture
+from shotseek.extractors.backbones.loaders import Network
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.models.stills import Stills
+from shotseek.pipeline.search import pictures
+from shotseek.pipeline.search.pictures import read_picture
+from shotseek.pipeline.store.features import backbone_column
 from tests.support.processes import run
 from tests.support.videos import picture, write_video
 
@@ -95,7 +95,7 @@ def test_a_large_transparent_picture_is_held_only_once(tmp_path):
     Image.new("RGBA", (side, side)).save(tmp_path / "a.png", compress_level=1)
     code = """if True:
         import sys, re, pathlib
-        from pipeline.search.pictures import read_picture
+        from shotseek.pipeline.search.pictures import read_picture
         peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
         before = peak()
         read_picture(pathlib.Path(sys.argv[1]))

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import shotseek
-from pipeline.search.editing import Edits
-from pipeline.search.query import parse, written
-from pipeline.search.ranking import page
+from shotseek.pipeline.search.editing import Edits
+from shotseek.pipeline.search.page import rows_of_page
+from shotseek.pipeline.search.query import parse, written
 
 both_scans = pytest.mark.parametrize("exact", [False, True])
 
@@ -108,7 +108,7 @@ def pairs(large, first, second, within):
 @both_scans
 @pytest.mark.parametrize("within", [0, 10, 3600])
 def test_then_pairs_a_shot_with_the_best_that_soon_follows(large, within, exact, monkeypatch):
-    monkeypatch.setattr("pipeline.search.ranking.PAIRS_AT_ONCE", 500)
+    monkeypatch.setattr("shotseek.pipeline.search.rerank.PAIRS_AT_ONCE", 500)
     second = every_score(large, "a cat")
     scores, later = pairs(large, every_score(large, "a dog"), second, within)
     options = {"then": "a cat", "within": within, "exact": exact}
@@ -135,7 +135,7 @@ def test_a_shot_that_one_page_missed_comes_later_and_none_comes_twice():
         rows = np.array([row for row in range(30) if row != 2 or k > 5][:k])
         return rows, -rows
 
-    listed = np.concatenate([page(best, offset, 5)[0] for offset in range(0, 35, 5)])
+    listed = np.concatenate([rows_of_page(best, offset, 5)[0] for offset in range(0, 35, 5)])
     assert listed.tolist() == [0, 1, 3, 4, 5, 2, *range(6, 30)]
 
 
@@ -185,9 +185,9 @@ def test_an_edited_search_is_the_search_for_the_rewritten_query(large, mode):
         ({"add": "?"}, "has no words"),
         ({"add": ["cat"] * 65}, "64 concepts at most"),
         ({"then": " "}, "has no words"),
-        ({"then": "a cat", "within": float("nan")}, "within should be 0 to 3600"),
-        ({"per_video": 0}, "per_video should be 1 or more"),
-        ({"offset": -1}, "offset should be 0 or more"),
+        ({"then": "a cat", "within": float("nan")}, "within should be less than or equal to 3600"),
+        ({"per_video": 0}, "per_video should be greater than or equal to 1"),
+        ({"offset": -1}, "offset should be greater than or equal to 0"),
         ({"like": "x", "picture": b""}, "not by both"),
         ({"like": "x"}, "has no shot 'x'"),
         ({"videos": "f0"}, "has no video 'f0'"),

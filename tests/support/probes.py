@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import torch
 
-from extractors.backbones.catalogue import SIDE, Backbone
+from shotseek.extractors.backbones.catalogue import SIDE, Backbone
 from tests.support.videos import BARS
 
 NUMBER, COLOUR = f"{__name__}:NumberReader", f"{__name__}:ColourReader"

@@ -9,12 +9,12 @@ from types import SimpleNamespace
 import numpy as np
 
 import shotseek
-from pipeline.index_run import IndexRun, check
-from pipeline.settings import IndexRequest
-from pipeline.stages.crew import Shift, work_through
-from pipeline.stages.extract import extract_here
-from pipeline.store.columns import THUMBNAILS
-from pipeline.worker.supervisor import FIRST
+from shotseek.pipeline.indexing.driver import IndexRun, check
+from shotseek.pipeline.indexing.request import IndexRequest
+from shotseek.pipeline.indexing.stages.crew import Shift, work_through
+from shotseek.pipeline.indexing.stages.extract import extract_here
+from shotseek.pipeline.indexing.worker.supervisor import FIRST
+from shotseek.pipeline.store.columns import THUMBNAILS
 
 RELEASED = Path(__file__).parents[1] / "released"
 
@@ -35,7 +35,7 @@ def run_index(source, store, extract=extract_here, on_batch=lambda batch: None, 
         arguments = (backlog, extract_and_tell, run.job.store, run.job.machine)
         yield Shift("cpu", [partial(work_through, *arguments, seat=FIRST, on_gpu=False)])
 
-    request = IndexRequest(str(store), source and str(source), **options)
+    request = IndexRequest.of(store=store, source=source, **options)
     with IndexRun(check(request)) as run:
         return run.complete(SimpleNamespace(at_work=at_work))
 

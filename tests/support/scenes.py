@@ -7,9 +7,9 @@ from importlib.resources import files
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from extractors.decoders.pyav import PyAVReader
-from extractors.output import Output
-from extractors.video import Job, VideoPass
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.output import Output
+from shotseek.extractors.video import Job, VideoPass
 from tests.support.videos import write_video
 
 SIZE = 160, 120

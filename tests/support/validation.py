@@ -1,4 +1,4 @@
-from pipeline.training.validation import Validation
+from shotseek.pipeline.training.validation import Validation
 
 
 def script_validation(monkeypatch, scores):

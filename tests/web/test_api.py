@@ -15,7 +15,7 @@ from PIL import Image
 
 from shotseek import OpenStore, ShotseekError
 from shotseek.web import originals
-from shotseek.web.needs import TURNS
+from shotseek.web.dependencies import TURNS
 from tests.support.processes import wait_for
 from tests.support.videos import number_shown, picture, write_video
 from tests.web.site import HOSTILE
@@ -70,7 +70,7 @@ def test_the_body_is_a_picture_to_search_by(api):
         ("search", 400, "no words"),
         ("search?q=red&k=1001", 400, "k: Input should be less than or equal to 1000"),
         ("search?q=red&offset=100001", 400, "offset: "),
-        ("search?q=red&theta=nan", 400, "theta should be from 0 to 1"),
+        ("search?q=red&theta=nan", 400, "theta should be less than or equal to 1"),
         ("search?q=red&folders=trips", 400, "folders: Extra inputs are not permitted"),
         ("search?q=red&picture=late.mp4", 400, "picture: Extra inputs are not permitted"),
         ("search?q=red AND", 400, "needs words to search for"),

@@ -12,8 +12,8 @@ import httpx
 import pytest
 
 import shotseek
-from pipeline.activity import reporting_activity
-from pipeline.store.store import Store
+from shotseek.pipeline.store.activity import reporting_activity
+from shotseek.pipeline.store.store import Store
 from shotseek.web import latest
 from tests.support.processes import running, wait_for
 from tests.support.runs import run_index, unpack_release
@@ -21,8 +21,8 @@ from tests.web.site import serving
 
 WITH_PROBES = """
 import signal, sys
-from extractors.backbones.catalogue import BACKBONES
-from shotseek.cli import main
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.cli.commands import main
 from tests.support.probes import PROBES
 BACKBONES.update(PROBES)
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
@@ -96,10 +96,12 @@ def test_the_status_of_a_run_is_always_fresh(sample):
 
 
 def test_a_new_generation_shares_the_text_tower(sample, weights, monkeypatch):
-    from extractors.backbones.siglip import SentenceEncoder
+    from shotseek.extractors.backbones.siglip import SentenceEncoder
 
     (concepts := sample / "concepts.txt").write_text("a wall\n")
-    monkeypatch.setattr("pipeline.models.zero_shot.read_concepts", lambda: ["a dog", "a cat"])
+    monkeypatch.setattr(
+        "shotseek.pipeline.models.zero_shot.read_concepts", lambda: ["a dog", "a cat"]
+    )
     weights("siglip2")
     run_index(sample / "videos", sample / "new", concepts=str(concepts))
     (sample / "videos/sea.mp4").unlink()

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from pipeline.activity import reporting_activity
-from pipeline.store.store import Store
+from shotseek.pipeline.store.activity import reporting_activity
+from shotseek.pipeline.store.store import Store
 from shotseek.web import latest
 from tests.support.runs import run_index, unpack_release
 from tests.support.videos import write_video

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 import shotseek
-from pipeline.store.store import Store
+from shotseek.pipeline.store.store import Store
 from shotseek.web import latest
 from tests.support.processes import run, running, wait_for
 from tests.support.runs import run_index, unpack_release

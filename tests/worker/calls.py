@@ -6,7 +6,7 @@ import threading
 import time
 from pathlib import Path
 
-from extractors import vitals
+from shotseek.extractors import vitals
 
 
 def stick(tell):

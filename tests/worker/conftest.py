@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.worker import supervisor
+from shotseek.pipeline.indexing.worker import supervisor
 
 ROOT = Path(__file__).parents[2]
 

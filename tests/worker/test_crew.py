@@ -6,15 +6,15 @@ import threading
 import pytest
 
 import shotseek
-from pipeline.collections.collection import read_collection
-from pipeline.index_run import IndexRun, check
-from pipeline.settings import IndexRequest
-from pipeline.stages import plan
-from pipeline.stages.crew import LocalCrew, workers_for_gpu
-from pipeline.stages.extract import extract_batch
-from pipeline.stages.failures import Failures
-from pipeline.store.store import Store
-from pipeline.worker import supervisor
+from shotseek.pipeline.indexing.driver import IndexRun, check
+from shotseek.pipeline.indexing.request import IndexRequest
+from shotseek.pipeline.indexing.stages import plan
+from shotseek.pipeline.indexing.stages.crew import LocalCrew, workers_for_gpu
+from shotseek.pipeline.indexing.stages.extract import extract_batch
+from shotseek.pipeline.indexing.stages.failures import Failures
+from shotseek.pipeline.indexing.worker import supervisor
+from shotseek.pipeline.sources.collection import read_collection
+from shotseek.pipeline.store.store import Store
 from tests.support.videos import write_video
 
 
@@ -32,7 +32,7 @@ def test_two_workers_share_the_videos_and_a_crash_costs_one(weights, tmp_path, m
         return extract_batch(store, batch, machine, advance)
 
     store, options = tmp_path / "store", {"backbones": ["number"], "weights": str(weights())}
-    request = IndexRequest(str(store), str(tmp_path / "in"), shots="whole", **options)
+    request = IndexRequest.of(store=store, source=tmp_path / "in", shots="whole", **options)
     with IndexRun(check(request)) as run:
         videos = read_collection(tmp_path / "in", "whole", Store(store).video_digests()).videos
         summary = run.complete(LocalCrew(store, run.job.machine, 2, extract))

@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import pytest
 
-from extractors import engine
-from extractors.decoders.pyav import PyAVReader
-from pipeline import estimates
-from pipeline.collections.collection import read_collection
-from pipeline.digests import DigestCache
-from pipeline.errors import ShotseekError
-from pipeline.features import backbone_column
-from pipeline.machine import Machine
-from pipeline.stages import plan
-from pipeline.stages.catalogue import known_shots
-from pipeline.stages.extract import extract_batch, extract_here, release_networks
-from pipeline.store.store import Store
-from pipeline.worker import extracting, supervisor, watch
+from shotseek.extractors import engine
+from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.pipeline.common.digests import DigestCache
+from shotseek.pipeline.common.errors import ShotseekError
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.indexing import estimates
+from shotseek.pipeline.indexing.stages import plan
+from shotseek.pipeline.indexing.stages.catalogue import known_shots
+from shotseek.pipeline.indexing.stages.extract import extract_batch, extract_here, release_networks
+from shotseek.pipeline.indexing.worker import extracting, supervisor, watch
+from shotseek.pipeline.sources.collection import read_collection
+from shotseek.pipeline.store.features import backbone_column
+from shotseek.pipeline.store.store import Store
 from tests.support.probes import number_probe, segfault
 from tests.support.videos import write_video
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.errors import ShotseekError
-from pipeline.store.locks import take
-from pipeline.worker import supervisor, watch
-from pipeline.worker.headers import read_lengths
-from pipeline.worker.retrying import until_done
-from pipeline.worker.supervisor import WorkerLost, call
+from shotseek.pipeline.common.errors import ShotseekError
+from shotseek.pipeline.indexing.worker import supervisor, watch
+from shotseek.pipeline.indexing.worker.headers import read_lengths
+from shotseek.pipeline.indexing.worker.retrying import until_done
+from shotseek.pipeline.indexing.worker.supervisor import WorkerLost, call
+from shotseek.pipeline.store.locks import take
 from tests.support.processes import wait_for
 from tests.support.videos import write_video
 from tests.worker import calls
@@ -34,7 +34,7 @@ def parent_running(statement):
     script = f"""
 import signal
 from pathlib import Path
-from pipeline.worker import supervisor, watch
+from shotseek.pipeline.indexing.worker import supervisor, watch
 from tests.worker import calls
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:

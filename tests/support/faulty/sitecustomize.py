@@ -8,7 +8,7 @@ from pathlib import Path
 
 import av
 
-from extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.decoders.pyav import PyAVReader
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 av_open, read_frames = av.open, PyAVReader.__iter__

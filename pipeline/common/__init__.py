@@ -1,0 +1,1 @@
+"""What every room shares: errors, the types of results, paths, hashes and progress."""

@@ -1,0 +1,256 @@
+"""What a search returns. The field names are the keys of `search --json`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+
+def clock(seconds: float) -> str:
+    minutes, hundredths = divmod(round(seconds * 100), 6000)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{hundredths / 100:05.2f}"
+
+
+@dataclass(frozen=True)
+class ConceptScore:
+    """How strongly one shot shows one of the query's concepts.
+
+    Attributes:
+        model: The model that scored it.
+        concept: The concept's name.
+        score: Its probability, or 0 if that is 0.5 or less.
+        negated: Whether it came after NOT in the query.
+    """
+
+    model: str
+    concept: str
+    score: float
+    negated: bool
+
+
+@dataclass(frozen=True)
+class Part:
+    """The stretch of a long shot that matched best.
+
+    Attributes:
+        start: In seconds from the video's first frame.
+        end: Likewise.
+    """
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A shot, as a search or a look-up returns it.
+
+    Attributes:
+        shot: Its id, such as `home_2`.
+        video: Its video's id.
+        start: In seconds from the video's first frame. None for an imported shot with no video.
+        end: Likewise.
+        score: From 0 to 1, unless NOT takes it lower. It compares only within one query.
+        path: Where the video lay when it was indexed.
+        title: The video's title, if its collection gives one.
+        concepts: How strongly it shows each of the query's concepts.
+        then: The later shot, in a search for one thing and then another.
+        key: A hash of the video's content. With the times, it names the footage for good.
+        part: Where a long shot matched best.
+    """
+
+    shot: str
+    video: str
+    start: float | None
+    end: float | None
+    score: float
+    path: str | None
+    title: str | None
+    concepts: tuple[ConceptScore, ...] = ()
+    then: "Hit | None" = None
+    key: str | None = None
+    part: Part | None = None
+
+    @property
+    def span(self) -> str:
+        """Its times as people read them, such as `0:02.00-0:04.50`."""
+        if self.start is None or self.end is None:
+            return ""
+        return f"{clock(self.start)}-{clock(self.end)}"
+
+    @property
+    def reference(self) -> str:
+        """Stands wherever a shot's id does, and goes on meaning this footage when ids change."""
+        if self.start is None or self.end is None:
+            return self.shot
+        return f"{self.shot}@{self.key or ''}:{self.start:.3f}-{self.end:.3f}"
+
+
+@dataclass(frozen=True)
+class Export:
+    """What an export wrote.
+
+    Attributes:
+        format: The format's name.
+        shots: How many shots it holds.
+        files: The paths of its files.
+    """
+
+    format: str
+    shots: int
+    files: list[str]
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """A video of a store.
+
+    Attributes:
+        id: Its id, which is its path under the source, as a rule less the extension.
+        path: Where it lay when it was indexed. None if only its features were imported.
+        title: Its title, if its collection gives one.
+        shots: How many shots it has.
+    """
+
+    id: str
+    path: str | None
+    title: str | None
+    shots: int
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """A model that a store can search with.
+
+    Attributes:
+        name: The name of its folder, or `zero-shot`.
+        recipe: How it was trained.
+        mode: The mode in which it searches by default.
+        theta: Its default share of the concept score in the mode fusion.
+        concepts: How many concepts it knows.
+        default: Whether it is used when a search names no model.
+        pictures: Whether it can search by picture.
+    """
+
+    name: str
+    recipe: str
+    mode: str
+    theta: float
+    concepts: int
+    default: bool
+    pictures: bool
+
+
+@dataclass(frozen=True)
+class ModelUse:
+    """How one model read the query.
+
+    Attributes:
+        name: The model's name.
+        mode: The mode in which it searched.
+        theta: The share that the concept score had.
+        concepts: The concepts that it found in the query.
+        fell_back: Whether its concepts could not rank a sentence, so that its embedding alone did.
+        weight: Its share of the score.
+        unknown_words: The query's words that are not among its concepts.
+        understood: False if a sentence had no word that it was trained on.
+    """
+
+    name: str
+    mode: str
+    theta: float
+    concepts: list[str]
+    fell_back: bool
+    weight: float
+    unknown_words: list[str]
+    understood: bool
+
+
+@dataclass(frozen=True)
+class Results:
+    """What a search found. It is a sequence of its hits too.
+
+    Attributes:
+        query: As it was given.
+        generation: The number of the store's generation that was searched.
+        models: How each model read the query.
+        hits: The best first.
+        unknown_words: The query's words that are among no model's concepts.
+        rewritten: The query as it was searched, if concepts were added, dropped or negated.
+    """
+
+    query: str
+    generation: int
+    models: list[ModelUse]
+    hits: list[Hit]
+    unknown_words: list[str]
+    rewritten: str | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences that tell the user where a model could not do as was asked."""
+        fell_back = [
+            f"{'Part of the' if model.concepts else 'The'} query names no concept of {model.name}"
+            f"{' that a shot has' if model.concepts else ''}, "
+            "so its embedding alone ranks the shots."
+            for model in self.models
+            if model.fell_back
+        ]
+        lost = [
+            f"{model.name} was trained on no word of a sentence in the query, so "
+            + ("the other models score it." if self._any_understood else "the order says little.")
+            for model in self.models
+            if not model.understood
+        ]
+        return fell_back + lost
+
+    @property
+    def _any_understood(self) -> bool:
+        return any(model.understood for model in self.models)
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def __getitem__(self, rank: int) -> Hit:
+        return self.hits[rank]
+
+
+@dataclass(frozen=True)
+class Concept:
+    """A word or phrase for which a model scores every shot.
+
+    Attributes:
+        name: The word or phrase.
+        count: How many captions hold it. None for a concept that came from a list.
+        model: The model's name. None for a bank that was read straight from captions.
+        shots: In how many shots its probability is above 0.5. None with no model.
+        best: The shots that show it most strongly.
+    """
+
+    name: str
+    count: int | None
+    model: str | None
+    shots: int | None
+    best: list[Hit]
+
+
+@dataclass(frozen=True)
+class Concepts:
+    """A list of concepts. It is a sequence of them too.
+
+    Attributes:
+        concepts: By model, in each model's own order.
+    """
+
+    concepts: list[Concept]
+
+    def __iter__(self) -> Iterator[Concept]:
+        return iter(self.concepts)
+
+    def __len__(self) -> int:
+        return len(self.concepts)
+
+    def __getitem__(self, number: int) -> Concept:
+        return self.concepts[number]

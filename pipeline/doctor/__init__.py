@@ -1,0 +1,1 @@
+"""Find out what this machine would run shotseek on, and what is wrong with it."""

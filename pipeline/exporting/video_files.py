@@ -1,0 +1,53 @@
+"""The file that a shot came from, if it is still the one that was indexed."""
+
+import os
+from pathlib import Path
+
+from shotseek.extractors.frames import Span
+from shotseek.pipeline.common.errors import NotFoundError
+from shotseek.pipeline.common.results import Hit
+from shotseek.pipeline.formats.references import ROUNDING
+from shotseek.pipeline.search.shot_lookup import ShotLookup
+
+
+class VideoFiles:
+    """Its hits are of this generation, as `resolve` gives them."""
+
+    def __init__(self, shots: ShotLookup) -> None:
+        self.shots = shots
+        self._lengths: dict[Path, float] = {}
+
+    def file(self, hit: Hit) -> Path:
+        if not hit.path:
+            raise NotFoundError(f"{hit.shot} was imported without its video.")
+        if not (os.path.isfile(hit.path) and os.access(hit.path, os.R_OK)):
+            raise NotFoundError(
+                f"The video is offline: it is not at {hit.path}, or cannot be read. "
+                "Connect its drive, or index its new place."
+            )
+        if not self.shots.keys.is_content_of(self.shots.row(hit.shot), path := Path(hit.path)):
+            raise NotFoundError(f"{path} has changed since it was indexed: run `shotseek index`.")
+        return path
+
+    def locate(self, hit: Hit) -> tuple[Path, Span]:
+        """A time that is the shot's own gets back the digits that rounding took."""
+        path, table, row = self.file(hit), self.shots.table, self.shots.row(hit.shot)
+        start, end = (
+            exact if given is None or abs(given - exact) <= ROUNDING else given
+            for given, exact in ((hit.start, table.starts[row]), (hit.end, table.ends[row]))
+        )
+        return path, Span(float(start), float(end))
+
+    def content_name(self, hit: Hit) -> str:
+        """For caches. Where the video's key is not known, the shot's own stands in."""
+        return hit.key or str(self.shots.table.keys[self.shots.row(hit.shot)])
+
+    def seconds(self, hit: Hit) -> float:
+        """The length of its video, whose last shot may be followed by black."""
+        from shotseek.extractors.decoders.containers import stated_seconds
+        from shotseek.pipeline.exporting.footage import open_footage
+
+        if (path := self.file(hit)) not in self._lengths:
+            with open_footage(path) as footage:
+                self._lengths[path] = footage.seconds or stated_seconds(path)
+        return max(self._lengths[path], self.shots.last_end(hit.shot))

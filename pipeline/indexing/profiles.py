@@ -1,0 +1,56 @@
+"""A profile says which backbones to extract, and whether to search zero-shot."""
+
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shotseek.extractors.backbones.catalogue import BACKBONES
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.concepts.lists import read_concepts
+from shotseek.pipeline.formats.text_files import read_text
+
+
+@dataclass(frozen=True)
+class Profile:
+    backbones: list[str] = field(default_factory=list)
+    zero_shot: bool = False
+    concepts: list[str] | None = None
+
+
+PROFILES = {
+    "zero-shot": Profile(["siglip2"], zero_shot=True),
+    "vireo21": Profile(["resnet152", "resnext101", "swin", "slowfast"]),
+}
+KEYS = {
+    "backbones": (list, "a list"),
+    "zero_shot": (bool, "true or false"),
+    "concepts": (str, "a path"),
+}
+
+
+def read_profile(name: str) -> Profile:
+    if name in PROFILES:
+        return PROFILES[name]
+    path = Path(name)
+    if path.suffix.lower() != ".toml":
+        raise InputError(
+            f"There is no profile {name!r}; use {', '.join(PROFILES)} or a .toml file."
+        )
+    try:
+        content = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}.") from None
+    for key, value in content.items():
+        if key not in KEYS:
+            raise InputError(f"{path}: there is no setting {key!r}; choose from {', '.join(KEYS)}.")
+        if not isinstance(value, KEYS[key][0]):
+            raise InputError(f"{path}: {key} should be {KEYS[key][1]}, not {value!r}.")
+    backbones = [str(each).lower() for each in content.get("backbones", [])]
+    if unknown := [each for each in backbones if each not in BACKBONES]:
+        raise InputError(
+            f"{path}: there is no backbone {unknown[0]!r}; choose from {', '.join(BACKBONES)}."
+        )
+    if not (backbones or content.get("zero_shot")):
+        raise InputError(f"{path} names no backbone.")
+    concepts = read_concepts(path.parent / content["concepts"]) if "concepts" in content else None
+    return Profile(backbones, content.get("zero_shot", "siglip2" in backbones), concepts)

@@ -1,0 +1,88 @@
+"""How each model reads a query, and the scores that an ensemble gives it."""
+
+from collections.abc import Sequence
+
+from numpy.typing import NDArray
+
+from shotseek.indexes.fusion import mix
+from shotseek.pipeline.common.results import ConceptScore, ModelUse
+from shotseek.pipeline.search.presets import PRESETS
+from shotseek.pipeline.search.query import Query, combine, sentences
+from shotseek.pipeline.search.ranking import Scores
+from shotseek.pipeline.search.request import SearchOptions
+from shotseek.pipeline.search.scoring import Scorer, Terms
+
+
+class ModelQuery:
+    """How one model reads a query's sentences."""
+
+    def __init__(
+        self,
+        name: str,
+        scorer: Scorer,
+        share: float,
+        parts: Sequence[tuple[str, bool]],
+        options: SearchOptions,
+    ) -> None:
+        self._name, self._scorer, self.share = name, scorer, share
+        self.has_concepts = len(scorer.model.bank) > 0
+        usual = PRESETS[options.preset].mode if options.preset and options.theta is None else None
+        self._mode, self._theta = scorer.settings(options.mode or usual, options.theta)
+        self._weights = {text: scorer.model.concept_weights(text) for text, _ in parts}
+        self.understood = {text: scorer.model.understands(text) for text, _ in parts}
+        self._concepts = list(
+            dict.fromkeys((n, negated) for text, negated in parts for n in self._weights[text])
+        )
+
+    def terms(self, text: str, exact: bool) -> Terms:
+        theta = 0 if self._falls_back(text) else self._theta
+        return self._scorer.terms(text, self._weights[text], theta, exact)
+
+    def _falls_back(self, text: str) -> bool:
+        """With no concept, or in concept mode none that a shot has, only the embedding can rank."""
+        if self._theta == 1:
+            return not any(
+                len(self._scorer.index.concept_column(n)[0]) for n in self._weights[text]
+            )
+        return self._mode != "embedding" and not self._weights[text]
+
+    def use(self) -> ModelUse:
+        bank = self._scorer.model.bank
+        unknown = (word for text in self._weights for word in bank.unknown_words(text))
+        return ModelUse(
+            name=self._name,
+            mode=self._mode if self._concepts else "embedding",
+            theta=self._theta if self._concepts else 0.0,
+            concepts=list(dict.fromkeys(bank.names[number] for number, _ in self._concepts)),
+            fell_back=any(map(self._falls_back, self._weights)),
+            weight=self.share,
+            unknown_words=list(dict.fromkeys(unknown)) if self.has_concepts else [],
+            understood=all(self.understood.values()),
+        )
+
+    def explain(self, rows: NDArray) -> list[list[ConceptScore]]:
+        """For each concept, its score in each of the rows."""
+        names = self._scorer.model.bank.names
+        return [
+            [
+                ConceptScore(self._name, names[number], round(score, 3), negated)
+                for score in self._scorer.index.concept_cells(number, rows).tolist()
+            ]
+            for number, negated in self._concepts
+        ]
+
+
+def _ensemble_terms(by_model: Sequence[ModelQuery], text: str, exact: bool) -> Terms:
+    """A model that knows no word of the text would only add noise, so the others take its share."""
+    able = [each for each in by_model if each.understood[text]] or by_model
+    total = sum(each.share for each in able)
+    return [(r.share / total * w, signal) for r in able for w, signal in r.terms(text, exact)]
+
+
+def query_scores(query: Query, by_model: Sequence[ModelQuery], exact: bool) -> Scores:
+    texts = dict.fromkeys(text for text, _ in sentences(query))
+    terms = {text: _ensemble_terms(by_model, text, exact) for text in texts}
+    return Scores(
+        lambda rows: combine(query, lambda text: mix(terms[text], rows)),
+        any(signal.true_scores for each in terms.values() for _, signal in each),
+    )

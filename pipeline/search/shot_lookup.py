@@ -1,0 +1,177 @@
+"""Look up a generation's shots and videos. This needs no model, and no source."""
+
+import math
+from functools import cached_property
+from itertools import islice
+from pathlib import PurePosixPath
+from threading import Lock
+
+import numpy as np
+
+from shotseek.pipeline.common.errors import NotFoundError
+from shotseek.pipeline.common.results import ConceptScore, Hit, Part, VideoInfo
+from shotseek.pipeline.formats.references import ROUNDING, Reference, parse_reference
+from shotseek.pipeline.search.names import Names, composed, under_source
+from shotseek.pipeline.search.order import TimeOrder
+from shotseek.pipeline.search.query import check_count
+from shotseek.pipeline.search.video_keys import VideoKeys
+from shotseek.pipeline.store.columns import THUMBNAILS, ColumnSpec
+from shotseek.pipeline.store.generation import Generation
+from shotseek.pipeline.store.reading import ColumnReader
+from shotseek.pipeline.store.shot_table import ShotTable, Video
+
+
+class ShotLookup:
+    def __init__(self, generation: Generation) -> None:
+        self.generation = generation
+        self.source = generation.manifest.origin.source
+        self._opening = Lock()
+        self.keys = VideoKeys(generation, self._opening)
+
+    @cached_property
+    def table(self) -> ShotTable:
+        return self.generation.shots
+
+    @cached_property
+    def order(self) -> TimeOrder:
+        return TimeOrder(self.table)
+
+    @cached_property
+    def _rows(self) -> Names:
+        return Names(dict(zip(self.table.ids, range(len(self.table)), strict=True)))
+
+    @cached_property
+    def _video_numbers(self) -> Names:
+        """By path too, since that is what a search prints."""
+        videos = self.table.videos
+        by_path = {video.path: number for number, video in enumerate(videos) if video.path}
+        return Names(by_path | {video.id: number for number, video in enumerate(videos)})
+
+    @cached_property
+    def _files(self) -> Names:
+        """By whole path, also as a table spells one that is not text."""
+        paths = {
+            path: at for at, video in enumerate(self.table.videos) if (path := self._path(video))
+        }
+        spelled = {
+            path.encode(errors="backslashreplace").decode(): at for path, at in paths.items()
+        }
+        return Names(spelled | paths)
+
+    @cached_property
+    def _first_rows(self) -> list[int]:
+        return np.unique(self.table.video_of, return_index=True)[1].tolist()
+
+    def __contains__(self, shot: object) -> bool:
+        return isinstance(shot, str) and self._rows.get(shot) is not None
+
+    def reference(self, shot: str) -> Reference:
+        return Reference(shot) if shot in self else parse_reference(shot)
+
+    def row(self, shot: str) -> int:
+        """By its id, or by a reference to its footage."""
+        return self.find(self.reference(shot))
+
+    def row_in_file(self, path: str) -> int | None:
+        """That of the first shot of the video that lies there."""
+        video = self._files.get(path)
+        return None if video is None else int(self.order.of_video(video)[0])
+
+    def find(self, wanted: Reference) -> int:
+        """The row of the shot that holds the footage. A key counts for more than an id."""
+        row = self._rows.get(wanted.shot)
+        is_named = row is not None and (not wanted.key or wanted.key == self.keys.key(row))
+        if wanted.key and not is_named:
+            row = next(iter(self.keys.rows_with(wanted.key, self._first_rows)), None)
+            if row is None:
+                raise NotFoundError(
+                    f"The footage of {wanted.shot} is gone: its video was replaced or removed, "
+                    f"and none in the store has its key, {wanted.key}."
+                )
+        if row is None or not (is_named or None not in (wanted.start, wanted.end)):
+            raise NotFoundError(f"The store has no shot {wanted.shot!r}.")
+        if wanted.start is None or wanted.end is None or math.isnan(self.table.starts[row]):
+            return row
+        return self._holding(row, is_named, wanted.start, wanted.end)
+
+    def _holding(self, row: int, is_named: bool, start: float, end: float) -> int:
+        """Of the shots in `row`'s video. Times in a gap between shots go to the nearest."""
+        table = self.table
+        if is_named and max(abs(table.starts[row] - start), abs(table.ends[row] - end)) <= ROUNDING:
+            return row
+        rows = self.order.of_video(table.video_of[row])
+        rows = rows[~np.isnan(table.starts[rows])]
+        starts, ends = table.starts[rows], table.ends[rows]
+        if (same := np.maximum(abs(starts - start), abs(ends - end)) <= ROUNDING).any():
+            return int(rows[same.argmax()])
+        shared = np.minimum(ends, end) - np.maximum(starts, start)
+        # A shot keeps its name when it is trimmed, or given some seconds on either side.
+        if is_named and (shared > np.minimum(ends - starts, end - start) / 2)[rows == row].any():
+            return row
+        return int(rows[shared.argmax()])
+
+    def _path(self, video: Video) -> str | None:
+        return f"{self.source}/{video.path}" if video.path else None
+
+    def hit(
+        self,
+        row: int,
+        score: float = 0.0,
+        concepts: tuple[ConceptScore, ...] = (),
+        part: Part | None = None,
+    ) -> Hit:
+        table = self.table
+        video = table.videos[table.video_of[row]]
+        start, end = (
+            None if math.isnan(times[row]) else round(float(times[row]), 3)
+            for times in (table.starts, table.ends)
+        )
+        shot, path, key = table.ids[row], self._path(video), self.keys.key(row)
+        return Hit(
+            shot, video.id, start, end, score, path, video.title, concepts, key=key, part=part
+        )
+
+    def neighbours(self, shot: str, count: int) -> list[Hit]:
+        check_count("count", count, least=0)
+        return [self.hit(row) for row in self.order.around(self.row(shot), count).tolist()]
+
+    def last_end(self, shot: str) -> float:
+        """When the last shot of its video ends."""
+        video = self.table.video_of[self.row(shot)]
+        return float(np.nanmax(self.table.ends[self.order.of_video(video)]))
+
+    def column(self, column: ColumnSpec) -> ColumnReader:
+        with self._opening:
+            return self.generation.store.column(column)
+
+    def thumbnail(self, shot: str) -> bytes:
+        key = self.table.keys[[self.row(shot)]]
+        if not (jpeg := self.column(THUMBNAILS).read(key).values.tobytes()):
+            raise NotFoundError(f"{shot} has no thumbnail, since its video was never decoded.")
+        return jpeg
+
+    def videos(self, prefix: str, limit: int) -> list[VideoInfo]:
+        check_count("limit", limit, least=0)
+        start = composed(prefix).casefold()
+        found = (
+            (number, video)
+            for number, video in enumerate(self.table.videos)
+            if f"/{start}" in composed(f"/{video.id}").casefold()
+            or f" {start}" in composed(f" {video.title or ''}").casefold()
+        )
+        counts = np.diff(self.order.bounds)
+        return [
+            VideoInfo(video.id, self._path(video), video.title, int(counts[number]))
+            for number, video in islice(found, limit)
+        ]
+
+    def folders(self) -> list[str]:
+        paths = {video.path.rpartition("/")[0] for video in self.table.videos if video.path}
+        nested = {each for path in map(PurePosixPath, paths) for each in (path, *path.parents)}
+        return [str(folder) for folder in sorted(nested) if folder.parts]
+
+    def video_number(self, video: str) -> int:
+        for name in (video, *map(str, under_source(video, self.source))):
+            if (number := self._video_numbers.get(name)) is not None:
+                return number
+        raise NotFoundError(f"The store has no video {video!r}.")

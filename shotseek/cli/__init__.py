@@ -1,0 +1,5 @@
+"""The `shotseek` command."""
+
+from shotseek.cli.commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,125 @@
+"""Serve a store over HTTP."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from shotseek.api.opened import open
+from shotseek.pipeline.common.errors import ShotseekError, VideosFailed, as_shotseek_errors
+from shotseek.pipeline.common.options import takes_options
+from shotseek.pipeline.common.paths import PathLike, absolute
+from shotseek.pipeline.common.reports import Activity, IndexSummary
+from shotseek.pipeline.formats.text_files import keeping_pipes
+from shotseek.pipeline.indexing.request import IndexRequest
+
+if TYPE_CHECKING:
+    from shotseek.web.server import Server
+
+HOST, PORT = "127.0.0.1", 8321
+ADDRESS_LINE = "Search at %s (Ctrl-C stops it)."
+
+
+def _listening(
+    store: PathLike, host: str, port: int, token: str | None, weights: PathLike | None, device: str
+) -> AbstractContextManager["Server"]:
+    from shotseek.web.latest import Latest
+    from shotseek.web.server import listening
+
+    latest = Latest(absolute(store), partial(open, weights=weights, device=device))
+    return listening(latest, host, port, token or os.environ.get("SHOTSEEK_TOKEN"))
+
+
+@as_shotseek_errors()
+def serve(
+    store: PathLike,
+    *,
+    host: str = HOST,
+    port: int = PORT,
+    token: str | None = None,
+    weights: PathLike | None = None,
+    device: str = "auto",
+) -> None:
+    """Serve the search page and the HTTP API, until interrupted.
+
+    A store that is not there yet, or that has no model yet, is taken up when it can be searched.
+
+    Args:
+        store: The store's folder.
+        host: The address to listen on. Any but this machine's own needs a token.
+        port: The port to listen on.
+        token: What a client must show. By default the variable SHOTSEEK_TOKEN.
+        weights: A folder of weights, with a subfolder for each backbone.
+        device: Where the networks run, as for `open`.
+    """
+    from shotseek.pipeline.common.progress import log
+
+    with _listening(store, host, port, token, weights, device) as server:
+        if not server.latest.look():
+            log.info("%s", server.latest.advice())
+        with server.latest.following():
+            log.info(ADDRESS_LINE, server.url)
+            server.run()
+
+
+@takes_options(IndexRequest)
+@as_shotseek_errors()
+@keeping_pipes()
+def index_and_serve(
+    source: PathLike | None,
+    store: PathLike,
+    *,
+    host: str = HOST,
+    port: int = PORT,
+    token: str | None = None,
+    on_indexed: Callable[[IndexSummary], object] = lambda summary: None,
+    **options: Any,
+) -> IndexSummary:
+    """Run `index`, and serve the page and the API from its start until interrupted.
+
+    A mistaken request is raised at once. If the run fails later the page says why, and the error
+    is raised when serving ends.
+
+    Args:
+        host: The address to listen on, as for `serve`.
+        port: The port to listen on.
+        token: What a client must show, as for `serve`.
+        on_indexed: It is called with the summary when the run ends.
+    """
+    from shotseek.pipeline.common.progress import log
+    from shotseek.pipeline.indexing.driver import check
+
+    request = IndexRequest.of(source=source, store=store, **options)
+    device = "auto" if request.ray else request.device  # else it is the workers'
+    with _listening(store, host, port, token, request.weights, device) as server:
+        latest, failure = server.latest, None
+        latest.own_run = starting = Activity("running", "prepare", 0, 0, 0.0, None, None)
+        with server.in_background():
+            log.info(ADDRESS_LINE, server.url)
+            # This may download weights. A failed video must not end the serving.
+            checked = check(request.model_copy(update={"strict": False}))
+            from shotseek.flows.ray.address import check_ray
+            from shotseek.flows.running import run_now
+
+            check_ray(request)
+            with latest.following():  # only now, or two threads would import the same libraries
+                try:
+                    with as_shotseek_errors():
+                        summary = run_now(checked)
+                except Exception as error:
+                    failure = error
+                    latest.own_run = replace(starting, state="failed", error=str(error))
+                    unexpected = not isinstance(error, ShotseekError)
+                    log.error("Indexing failed: %s", error, exc_info=unexpected)
+                else:
+                    latest.own_run = None
+                    on_indexed(summary)
+                log.info(ADDRESS_LINE, server.url)
+                server.wait()
+    if failure:
+        raise failure
+    if request.strict and summary.failed:
+        raise VideosFailed(summary)
+    return summary
