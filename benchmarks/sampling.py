@@ -41,7 +41,9 @@ def index(code: Path, source: Path, store: Path, *options: str) -> dict[str, flo
     command = [sys.executable, "-m", "shotseek", "index", str(source), "--store", str(store)]
     started, environment = time.perf_counter(), os.environ | {"PYTHONPATH": str(code)}
     printed = subprocess.check_output([*command, *options, "--json"], cwd=code, env=environment)
-    return {"seconds": time.perf_counter() - started, "shots": json.loads(printed)["shots"]}
+    seconds, summary = time.perf_counter() - started, json.loads(printed)
+    extracting = summary["seconds"].get("extract", 0.0)
+    return {"whole": seconds, "extracting": extracting, "shots": summary["shots"]}
 
 
 def speed(data: Path, work: Path, release: Path, runs: int) -> dict[str, Any]:
@@ -58,13 +60,11 @@ def speed(data: Path, work: Path, release: Path, runs: int) -> dict[str, Any]:
         for name, (code, options) in programs.items():
             store = work / f"{name}-{run}"
             found[name].append(index(code, footage.root, store, "--shots", "detect", *options))
-    seconds = {name: median(each["seconds"] for each in found[name]) for name in found}
-    return {
-        "video_seconds": footage.seconds,
-        "speedup": seconds["release"] / seconds["adaptive"],
-        "speedup_of_full": seconds["release"] / seconds["full"],
-        "runs": found,
-    }
+    results: dict[str, Any] = {"video_seconds": footage.seconds, "runs": found}
+    for part in ("whole", "extracting"):
+        seconds = {name: median(each[part] for each in found[name]) for name in found}
+        results[f"speedup_{part}"] = {name: seconds["release"] / seconds[name] for name in found}
+    return results
 
 
 def accuracy(data: Path, kept: Path, release: Path) -> dict[str, Any]:
