@@ -10,7 +10,8 @@ from shotseek.pipeline.evaluation.results import Comparison, Evaluation
 
 MOST_EXACT_TOPICS = 20
 SAMPLES = 100_000
-ROUNDING = 1e-10  # sums that are equal on paper may differ by this much
+DIGITS = 10
+ROUNDING = 10**-DIGITS  # sums that are equal on paper may differ by this much
 
 
 def compare(run: Evaluation, other: Evaluation, measure: str) -> Comparison:
@@ -36,14 +37,20 @@ def compare(run: Evaluation, other: Evaluation, measure: str) -> Comparison:
 
 def randomisation_test(differences: Sequence[float]) -> float:
     """The share of the ways to sign the differences whose sum is as far from 0 as theirs."""
-    observed = abs(sum(differences)) - ROUNDING
-    if len(differences) <= MOST_EXACT_TOPICS:
+    if len(differences) <= MOST_EXACT_TOPICS:  # SciPy lists the ways one by one, far more slowly
         sums = np.zeros(1)
         for difference in differences:
             sums = np.concatenate([sums + difference, sums - difference])
-        return float(np.mean(np.abs(sums) >= observed))
-    random, sums = np.random.default_rng(0), np.zeros(SAMPLES)
-    for difference in differences:
-        sums += random.choice([difference, -difference], SAMPLES)
-    # The observed signs count as a sample, so p is never 0.
-    return (int(np.sum(np.abs(sums) >= observed)) + 1) / (SAMPLES + 1)
+        return float(np.mean(np.abs(sums) >= abs(sum(differences)) - ROUNDING))
+    from scipy.stats import permutation_test
+
+    test = permutation_test(
+        [differences],
+        lambda signed, axis: np.abs(signed.sum(axis)).round(DIGITS),
+        permutation_type="samples",
+        alternative="greater",
+        n_resamples=SAMPLES,
+        batch=1000,
+        rng=0,
+    )
+    return float(test.pvalue)

@@ -1,17 +1,36 @@
 """Files that are made from the source when first asked for, and kept in the cache folder."""
 
-import os
-import time
+import sqlite3
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from diskcache import Cache, Disk
+from diskcache.core import MODE_BINARY
 
 from shotseek.pipeline.common.digests import cache_folder
+from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.store.locks import take
 
-IN_USE_SECONDS = 60  # one that was just handed out may not have been opened yet
 LANES = 8  # each has a lock and a draft, so no more than this many are made at once
+
+
+class _Files(Disk):
+    """A value is a file under its key's name, so nothing is copied and nothing is unpickled."""
+
+    def store(self, draft: Path, read: bool, key: Any = None) -> tuple[int, int, str, None]:
+        return draft.replace(draft.with_name(key)).stat().st_size, MODE_BINARY, key, None
+
+    def fetch(self, mode: int, name: str, value: None, read: bool) -> Path:
+        return Path(self._directory, name)
+
+
+def _holds(files: Cache, key: str) -> bool:
+    """Asking counts as a use. A user may have deleted the file."""
+    path = files.get(key)
+    return bool(path and path.exists())
 
 
 @dataclass
@@ -22,36 +41,22 @@ class FileCache:
 
     def file(self, name: str, write: Callable[[Path], None]) -> Path:
         """It is written once for all who ask. `name` is a fingerprint."""
-        folder = cache_folder() / self.folder
-        if _renewed(path := folder / f"{name}{self.suffix}"):
-            return path
-        folder.mkdir(parents=True, exist_ok=True)
-        lane = folder / f"lane-{int(name, 16) % LANES}"
-        turn = take(lane, wait=True)
-        assert turn
-        with turn:
-            if not _renewed(path):
-                write(draft := lane.with_suffix(".draft"))
-                draft.replace(path)
-                self._trim(folder)
-        return path
-
-    def _trim(self, folder: Path) -> None:
-        """Those that were asked for least recently go first."""
-        found = []
-        for path in folder.glob(f"*{self.suffix}"):
-            with suppress(FileNotFoundError):  # another lane is trimming too
-                found.append((path.stat(), path))
-        total = 0
-        for status, path in sorted(found, key=lambda each: -each[0].st_mtime):
-            total += status.st_size
-            with suppress(FileNotFoundError):
-                if total > self.most_bytes and path.stat().st_mtime < time.time() - IN_USE_SECONDS:
-                    path.unlink()
-
-
-def _renewed(path: Path) -> bool:
-    with suppress(FileNotFoundError):
-        os.utime(path)
-        return True
-    return False
+        folder, key = cache_folder() / self.folder, name + self.suffix
+        lane, policy = folder / f"lane-{int(name, 16) % LANES}", "least-recently-used"
+        try:
+            with Cache(
+                folder,
+                disk=_Files,
+                size_limit=self.most_bytes,
+                eviction_policy=policy,
+                cull_limit=2,
+            ) as files:
+                if not _holds(files, key):
+                    with take(lane, wait=True) or nullcontext():
+                        if not _holds(files, key):
+                            files.delete(key)
+                            write(draft := lane.with_suffix(".draft"))
+                            files[key] = draft
+        except sqlite3.Error as error:
+            raise InputError(f"The cache in {folder} cannot be used: {error}.") from error
+        return folder / key

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError, with_config
+
 from shotseek.pipeline.common.choices import Mode
 from shotseek.pipeline.common.digests import fingerprint
 from shotseek.pipeline.common.errors import ModelError
@@ -21,13 +23,14 @@ WEIGHTS = "weights.safetensors"
 ZERO_SHOT = "zero-shot"
 
 
+@with_config(extra="forbid")
 @dataclass(frozen=True)
 class Card:
     recipe: str
     inputs: list[ColumnSpec]
     dim: int
     mode: Mode  # what search does unless told otherwise
-    theta: float  # the concept score's share in fusion
+    theta: float | int  # the concept score's share in fusion; as written, since the id hashes it
     network: dict[str, Any]  # whatever else decides the outputs, as the recipe sees fit
     concepts: list[str] = field(repr=False)
     counts: list[int] = field(default_factory=list, repr=False)  # of captions, for each concept
@@ -65,7 +68,13 @@ class Card:
                 raise ModelError(
                     f"{folder} has format {content['format']}, which needs a newer shotseek."
                 )
-            return cls(**content | {"inputs": [ColumnSpec(**each) for each in content["inputs"]]})
+            return TypeAdapter(cls).validate_python(content)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"]))
+            raise ModelError(
+                f"{folder / CARD} does not describe a model: {where}: {first['msg']}."
+            ) from error
         except (ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{folder / CARD} does not describe a model: {error}.") from error
 

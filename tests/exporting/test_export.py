@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -13,6 +12,7 @@ from PIL import Image
 
 import shotseek
 from shotseek.pipeline.exporting import cutting, previews, sheet
+from shotseek.pipeline.exporting.cache import FileCache
 from tests.exporting.test_cutting import BEEP, numbers
 from tests.support.videos import COLOURS, write_video
 
@@ -224,11 +224,15 @@ def test_a_preview_is_cut_once_for_all_who_ask_and_then_needs_no_source(
     assert numbers(opened.preview(SHOTS[0])) == [*range(30, 50)]
 
 
-def test_previews_that_were_not_asked_for_lately_make_room(opened, monkeypatch):
-    monkeypatch.setattr(previews.CACHE, "most_bytes", 1)
-    used, unused = map(opened.preview, SHOTS[:2])
-    for path in (used, unused):
-        os.utime(path, (0, 0))
-    opened.preview(SHOTS[0])
-    new = opened.preview(SHOTS[2])
-    assert set(new.parent.glob("*.mp4")) == {used, new}
+def test_files_that_were_not_asked_for_lately_make_room(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOTSEEK_CACHE", str(tmp_path))
+    cache, written = FileCache("files", ".bin", most_bytes=4_500_000), []
+
+    def ask(name):
+        return cache.file(name, lambda out: written.append(name) or out.write_bytes(bytes(10**6)))
+
+    a, *_ = map(ask, "abcda")
+    ask("e")
+    assert sorted(path.stem for path in a.parent.glob("*.bin")) == ["a", "d", "e"]
+    a.unlink()
+    assert (ask("a").exists(), written) == (True, [*"abcdea"])

@@ -1,15 +1,21 @@
 """Any sequence of changes, runs, crashes, damage and gc leaves what a fresh build would."""
 
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 import shotseek
 from tests.faults.archive import CLIPS
 from tests.faults.writers import Writer
 from tests.support.runs import contents, same
 
-NAMES, CLIP, ANY = st.sampled_from("abcd"), st.integers(0, CLIPS - 1), st.integers(0, 999)
+NAMES, CLIP = st.sampled_from("abcd"), st.integers(0, CLIPS - 1)
 
 
 def check_holds(opened, files):
@@ -26,11 +32,14 @@ class Operations(RuleBasedStateMachine):
     def __init__(self, archive):
         super().__init__()
         self.archive, self.readers = archive, []
-        archive.put(a=0, b=1)
+
+    @initialize(files=st.dictionaries(NAMES, CLIP, min_size=1))
+    def begin(self, files):
+        self.archive.put(**files)
         self.index()
 
-    def _one(self, choice):
-        return sorted(self.archive.files)[choice % len(self.archive.files)]
+    def _one(self, data):
+        return data.draw(st.sampled_from(sorted(self.archive.files)))
 
     def _check(self):
         check_holds(shotseek.open(self.archive.store), self.published)
@@ -41,14 +50,14 @@ class Operations(RuleBasedStateMachine):
     def add_or_replace(self, name, clip):
         self.archive.put(**{name: clip})
 
-    @rule(choice=ANY, name=NAMES)
-    def move(self, choice, name):
-        self.archive.move(self._one(choice), name)
+    @rule(data=st.data(), name=NAMES)
+    def move(self, data, name):
+        self.archive.move(self._one(data), name)
 
     @precondition(lambda self: len(self.archive.files) > 1)
-    @rule(choice=ANY)
-    def remove(self, choice):
-        self.archive.remove(self._one(choice))
+    @rule(data=st.data())
+    def remove(self, data):
+        self.archive.remove(self._one(data))
 
     @rule()
     def index(self):
@@ -75,14 +84,16 @@ class Operations(RuleBasedStateMachine):
         opened.features("number", f"{min(self.published)}_1")
         self.readers = [*self.readers[-1:], (opened, self.published)]
 
-    @rule(choice=ANY)
-    def lose_a_file(self, choice):
+    @rule(data=st.data())
+    def lose_a_file(self, data):
         self.readers = []
         files = self.archive.folders("segments/*/*/values/c/0/0")
-        files[choice % len(files)].unlink()
+        files[data.draw(st.integers(0, len(files) - 1))].unlink()
         self.index()
 
     def teardown(self):
+        if not self.archive.files:  # Hypothesis gave this sequence up before its start
+            return
         self.index()
         self.readers = []
         assert not shotseek.gc(self.archive.store).in_use
@@ -93,10 +104,12 @@ class Operations(RuleBasedStateMachine):
 
 
 def test_any_sequence_of_operations(new_archive, soak):
+    """`make soak` draws new ones each time. A failure is shrunk, and printed as a program."""
     limits = settings(
-        max_examples=30 if soak else 3,
-        stateful_step_count=30 if soak else 15,
-        phases=[Phase.generate],
+        max_examples=40 if soak else 8,
+        stateful_step_count=30 if soak else 12,
+        derandomize=not soak,
+        print_blob=True,
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(lambda: Operations(new_archive()), settings=limits)

@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zarr
+from prefect.flows import load_flow_from_entrypoint
 
 import shotseek
 from shotseek.flows.summary import summary_markdown
+from tests.released.interface import RELEASED
 from tests.support.prefect_api import ask
 from tests.support.processes import BIN, free_port, run, running, wait_for
 from tests.support.toy import write_captions
@@ -86,6 +88,10 @@ def test_the_served_deployment_indexes_v3c_with_four_backbones_and_a_model(
     (root / "info").mkdir()
     (root / "info/00001.json").write_text('{"title": "Two walls"}')
 
+    for own in ("flows", "pipeline", "extractors", "indexes"):  # where Prefect looks first
+        (tmp_path / f"{own}.py").write_text(
+            "raise SystemExit('The user has a module of this name.')"
+        )
     command = ["shotseek", "deploy", "V3C1", "--store", "store", "--profile", "vireo21"]
     command += ["--model", "model", "--weights", folder, "--cron", "0 3 29 2 *"]
     log = tmp_path / "deploy.log"
@@ -176,6 +182,8 @@ def test_prefect_yaml_offers_the_job_to_a_work_pool(server, weights, tmp_path, m
     assert nightly["parameters"] == main["parameters"]
     assert nightly["global_concurrency_limit"] is main["global_concurrency_limit"] is None
     ask(server, "DELETE", f"deployments/{nightly['id']}")  # it may be 03:00
+    # As the first release registered it.
+    ask(server, "PATCH", f"deployments/{main['id']}", entrypoint="flows.extract.extract_v3c1")
     run_id, log = start_run(server), tmp_path / "worker.log"
     with running(["prefect", "worker", "start", "--pool", "tests"], log, cwd=tmp_path):
         assert finished(server, run_id)["state_type"] == "COMPLETED", log.read_text()
@@ -198,12 +206,14 @@ def test_deploying_without_a_server_gets_one_sentence(cli, weights, tmp_path, co
     assert ("does not answer" if configured else "prefect server start") in result.err
 
 
-def test_deploying_beside_a_module_that_would_hide_ours_is_refused(weights, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_video(tmp_path / "in/a.mp4", 5)
-    (tmp_path / "flows.py").touch()
-    with pytest.raises(shotseek.InputError, match=r"flows\.py would hide shotseek's own"):
-        shotseek.deploy("in", "store", backbones="number", weights=weights())
+@pytest.mark.parametrize("name", ["extract.extract_v3c1", "reindex.reindex", "train.train"])
+def test_a_deployment_of_the_first_release_finds_its_flow_and_parameters(name):
+    flow = load_flow_from_entrypoint(f"flows.{name}")
+    registered = RELEASED["deployments"][flow.name]
+    now = flow.parameters.model_dump()
+    assert now["required"] == [key for key in now["properties"] if key in registered["required"]]
+    for key, schema in registered["properties"].items():
+        assert {word: now["properties"][key].get(word) for word in schema} == schema, key
 
 
 def test_telemetry_is_off_and_ray_is_not_imported_without_being_asked():

@@ -3,7 +3,7 @@
 import pytest
 
 from shotseek.pipeline.common.errors import InputError
-from shotseek.pipeline.concepts.lists import read_concepts
+from shotseek.pipeline.concepts.lists import EVERYDAY, read_concepts
 from shotseek.pipeline.formats.trec import read_topics
 from shotseek.pipeline.indexing.importing.files import open_features
 from shotseek.pipeline.indexing.profiles import Profile, read_profile
@@ -42,8 +42,9 @@ def test_concept_lists(saved, resave):
     assert read_concepts(saved(resave(text))) == ["dog", "ice cream", "café"]
 
 
-def test_the_built_in_list_has_over_500_concepts():
-    assert len(read_concepts()) > 500
+def test_no_line_of_the_built_in_list_is_lost_or_changed():
+    lines = [line for line in EVERYDAY.read_text().splitlines() if line and line[0] != "#"]
+    assert read_concepts() == lines
 
 
 def test_a_profile_finds_its_concepts_beside_it(saved):

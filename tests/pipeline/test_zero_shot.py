@@ -83,6 +83,6 @@ def test_kept_sentences_serve_any_sampling_but_no_other_tokenizer(weights, tmp_p
 
 
 def test_embedding_and_publishing_import_no_torch():
-    modules = "pipeline.stages.embed, pipeline.stages.publish, pipeline.models.zero_shot"
+    modules = "shotseek.pipeline.indexing.publisher, shotseek.pipeline.models.zero_shot"
     code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

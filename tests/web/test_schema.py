@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
+from tests.released.interface import RELEASED, routes
 from tests.web.site import HOSTILE
 from tests.web.test_page import png
 
@@ -62,3 +63,9 @@ def test_no_request_gives_a_server_error_or_an_undescribed_answer(site, operatio
             case.call_and_validate(base_url=site, checks=CHECKS, timeout=120)
 
         check()
+
+
+def test_the_first_releases_routes_and_parameters_are_there(api):
+    now = routes(api.get("openapi.json").json())
+    for route, parameters in RELEASED["routes"].items():
+        assert set(parameters) <= set(now[route]), route
