@@ -1,13 +1,28 @@
 """Find a backbone's weights: in the user's folder, else from their publisher. Never random ones."""
 
 import hashlib
+from dataclasses import dataclass
 from pathlib import Path
 
 from shotseek.extractors.backbones.catalogue import Backbone
 from shotseek.extractors.errors import ExtractorError
 
 
-def find_weights(backbone: Backbone, folder: Path | None) -> Path:
+@dataclass(frozen=True)
+class Published:
+    """The weights of a network that is no backbone. The fields mean what a `Backbone`'s do."""
+
+    name: str
+    published_as: str
+    revision: str
+    pins: dict[str, str]  # each file's SHA-256; the weights come first
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(self.pins)
+
+
+def find_weights(backbone: Backbone | Published, folder: Path | None) -> Path:
     """The weights file, with the backbone's other files beside it."""
     if folder is not None and not folder.is_dir():
         raise ExtractorError(f"The weights folder {folder} does not exist.")
@@ -30,7 +45,7 @@ def find_weights(backbone: Backbone, folder: Path | None) -> Path:
     return paths[0]
 
 
-def downloaded(backbone: Backbone, name: str) -> Path | None:
+def downloaded(backbone: Backbone | Published, name: str) -> Path | None:
     if "://" in backbone.published_as:
         return path if (path := _checkpoint(name)).exists() else None
     from huggingface_hub import try_to_load_from_cache
@@ -39,7 +54,7 @@ def downloaded(backbone: Backbone, name: str) -> Path | None:
     return Path(cached) if isinstance(cached, str) else None
 
 
-def _download(backbone: Backbone, name: str) -> Path:
+def _download(backbone: Backbone | Published, name: str) -> Path:
     if "://" in backbone.published_as:
         import torch.hub
 
