@@ -58,7 +58,9 @@ def _seconds(window: Window, said: Said) -> tuple[float, float]:
 def missed(window: Window, words: list[Timed]) -> list[Window]:
     """Long stretches of voice with no word. Whisper skips sentences, and stops at 224 tokens."""
     edges = sorted(time for word in words for time in (word.start, word.end))
-    places = itertools.groupby(window, lambda t: bisect.bisect(edges, (t.number + 0.5) * TICK_SECONDS))
+    places = itertools.groupby(
+        window, lambda t: bisect.bisect(edges, (t.number + 0.5) * TICK_SECONDS)
+    )
     gaps = [list(ticks) for place, ticks in places if place % 2 == 0]
     return [
         gap
