@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -30,6 +31,7 @@ HEADER_ONLY = {"codec_whitelist": "none", "probesize": "32"}
 ONE_LENGTH = ("matroska,webm", "flv")  # their headers give the file's length, not each stream's
 UNFINISHED_AVI_FRAMES = 1 << 30  # what FFmpeg leaves in the header until it has written the rest
 SURVEY_PACKETS = 5000  # a minute or so
+MOST_RATE = 240  # a higher one is only the tick of the file's clock
 
 
 @contextmanager
@@ -144,6 +146,21 @@ def is_spliced(container: InputContainer) -> bool:
 def is_raw(container: InputContainer) -> bool:
     """Whether the file is a codec's bare stream, which has a frame rate but no times."""
     return Flags.no_timestamps in Flags(container.format.flags)
+
+
+def stated_rate(stream: av.VideoStream) -> Fraction | None:
+    rates = (stream.guessed_rate, stream.average_rate)
+    return next((rate for rate in rates if rate and rate <= MOST_RATE), None)
+
+
+def tags_of(container: InputContainer) -> dict[str, str]:
+    """By their names in lower case. The file's own overrule its streams'."""
+    owners = reversed([container.metadata, *(stream.metadata for stream in container.streams)])
+    return {name.lower(): text for tags in owners for name, text in tags.items()}
+
+
+def start_timecode(container: InputContainer) -> str | None:
+    return tags_of(container).get("timecode")
 
 
 def stream_seconds(stream: av.VideoStream) -> float:

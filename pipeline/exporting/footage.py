@@ -23,7 +23,6 @@ from shotseek.pipeline.formats.timecodes import frame_number
 # In other formats seeking can give wrong frames with no error, so they are read from the start.
 INDEXED_FORMATS = (MP4, "matroska,webm")
 LEAD_SECONDS = 0.5  # an index lists frames by when they are decoded, which is before they are shown
-MOST_RATE = 240  # a higher one is only the tick of the file's clock
 
 
 class _Player:
@@ -46,19 +45,14 @@ class Footage:
         self.path, self._check = path, check
         self._player: _Player | None = None
         with containers.open_video(path) as (container, stream):
-            rates = (stream.guessed_rate, stream.average_rate, Fraction(DEFAULT_RATE))
-            self.rate = next(rate for rate in rates if rate and rate <= MOST_RATE)
+            self.rate = containers.stated_rate(stream) or Fraction(DEFAULT_RATE)
             self._size = stream.width, stream.height
             self._is_wide = stream.width * (stream.sample_aspect_ratio or 1) >= stream.height
             # Its colour matrix is kept. The codec has the same tags as its frames.
             self.is_bt601 = is_bt601(stream.codec_context)  # type: ignore[arg-type]
             self._renderer = PlaneRenderer(self.is_bt601)
             self.seconds = containers.recorded_seconds(container, stream)  # 0 if not known
-            tags = [container.metadata, *(each.metadata for each in container.streams)]
-            self.timecode = next(
-                (text for each in tags for key, text in each.items() if key.lower() == "timecode"),
-                None,
-            )
+            self.timecode = containers.start_timecode(container)
             # When the first frame is shown, by the file's own clock.
             self.origin = float((stream.start_time or 0) * (stream.time_base or 0))
             self._is_indexed = False
