@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from shotseek.extractors.text.cues import Cue, Word
-from shotseek.extractors.text.voice import FAINT, TICK_SECONDS, VOICED, Window
+from shotseek.extractors.text.voice import FAINT, TICK_SECONDS, VOICED, WINDOW_TICKS, Window
 
 CUE_SECONDS, CUE_CHARACTERS = 7.0, 84  # two lines
 PAUSE_SECONDS = 1.0  # a longer one always ends a cue
@@ -57,16 +57,19 @@ def _seconds(window: Window, said: Said) -> tuple[float, float]:
 
 def missed(window: Window, words: list[Timed]) -> list[Window]:
     """Long stretches of voice with no word. Whisper skips sentences, and stops at 224 tokens."""
+    if not words:  # the same sound would fail again, but its halves may not
+        half = len(window) // 2
+        return [window[:half], window[half:]] if _voiced(window) >= WINDOW_TICKS // 3 else []
     edges = sorted(time for word in words for time in (word.start, word.end))
     places = itertools.groupby(
         window, lambda t: bisect.bisect(edges, (t.number + 0.5) * TICK_SECONDS)
     )
     gaps = [list(ticks) for place, ticks in places if place % 2 == 0]
-    return [
-        gap
-        for gap in gaps
-        if len(gap) < len(window) and sum(tick.voice >= VOICED for tick in gap) >= MISSED_TICKS
-    ]
+    return [gap for gap in gaps if _voiced(gap) >= MISSED_TICKS]
+
+
+def _voiced(ticks: Window) -> int:
+    return sum(tick.voice >= VOICED for tick in ticks)
 
 
 def cues_of(words: list[Timed]) -> Iterator[Cue]:

@@ -31,12 +31,15 @@ from shotseek.extractors.text.voice import (
     levelled,
 )
 
-BATCH_WINDOWS = {"cpu": 4, "cuda": 16}
+CPU_BATCH, GPU_BATCH = 4, 16  # windows
+BASE_BYTES = 100 << 20  # a larger model would take too long over a batch to show signs of life
 MEL_FRAMES, MEL_HOP = 3000, 160
 SURE_OF_LANGUAGE = 0.7
 NO_SPEECH, UNLIKELY = 0.6, -1.0  # Whisper's own limits; the second is a token's log probability
 LOOP = re.compile(r"(.+?)\1{3,}", re.S)
 LOOP_TOKENS = 16  # "no, no, no, no" is shorter
+FEWEST_BEFORE_LOOP = 8  # fewer tokens are its start: a yawn gives "Hmm, hmm, hmm"
+MOST_TOKENS = 224
 
 
 class Heard(NamedTuple):
@@ -52,7 +55,8 @@ class Whisper:
             raise ExtractorError("Whisper's weights must be multilingual, not those for English.")
         self._mel = FeatureExtractor(self._model.n_mels)
         self._suppressed = list(get_suppressed_tokens(self._tokenizer("en"), [-1]))
-        self.batch_windows = BATCH_WINDOWS[self._model.device]
+        on_cpu = CPU_BATCH if (folder / "model.bin").stat().st_size < BASE_BYTES else 1
+        self.batch_windows = on_cpu if self._model.device == "cpu" else GPU_BATCH
 
     def hear(
         self, windows: list[Window], languages: Counter[str], alive: Callable[[], None]
@@ -62,7 +66,7 @@ class Whisper:
         encoded = self._whisper.encode(np.stack([self._features(each) for each in windows]))
         alive()
         spoken = self._languages(encoded, windows, languages)
-        texts = self._texts(encoded, spoken)
+        texts = self._texts(encoded, spoken, max(map(len, windows)))
         alive()
         heard = [Heard(language, []) for language in spoken]
         frames = [len(window) * TICK_SAMPLES // MEL_HOP for window in windows]
@@ -98,13 +102,15 @@ class Whisper:
             for language, (token, _) in zip(sure, guesses, strict=True)
         ]
 
-    def _texts(self, encoded: Any, languages: list[str]) -> list[list[int]]:
+    def _texts(self, encoded: Any, languages: list[str], ticks: int) -> list[list[int]]:
         """Each window's tokens. No window sees another's text, so an error cannot spread."""
         tokenizers = [self._tokenizer(language) for language in languages]
         results = self._model.generate(
             encoded,
             [[*each.sot_sequence, each.no_timestamps] for each in tokenizers],
             beam_size=1,
+            # Nobody says a token a tick, so a loop ends there. CTranslate2 halves this figure.
+            max_length=2 * min(MOST_TOKENS, ticks + LOOP_TOKENS),
             suppress_tokens=self._suppressed,
             return_scores=True,
             return_no_speech_prob=True,
@@ -122,7 +128,7 @@ def before_loop(tokens: list[int]) -> list[int]:
     """Whisper sometimes repeats itself to the end of a window. This stops where that begins."""
     for loop in LOOP.finditer("".join(map(chr, tokens))):
         if len(loop[0]) >= LOOP_TOKENS:
-            return tokens[: loop.start()]
+            return tokens[: loop.start()] if loop.start() >= FEWEST_BEFORE_LOOP else []
     return tokens
 
 

@@ -150,7 +150,8 @@ def test_a_long_voice_with_no_words_is_heard_again():
     window = [voice.Tick(number, float(number < 400), None) for number in range(500)]
     said = [phrasing.Said(" word", start, start + 20) for start in (0, 50, 300, 380)]
     assert phrasing.missed(window, phrasing.timed_words(window, said)) == [window[70:300]]
-    assert phrasing.missed(window, []) == []
+    assert phrasing.missed(window, []) == [window[:250], window[250:]]
+    assert phrasing.missed(window[:100], []) == []
 
 
 def test_long_speech_is_broken_at_its_sentences():
@@ -175,7 +176,9 @@ def test_a_missing_extra_or_file_is_named(tmp_path, monkeypatch):
 
 def test_a_loop_is_cut_but_a_stammer_is_not():
     whisper = pytest.importorskip("shotseek.extractors.text.whisper")
-    assert whisper.before_loop([1, 2, *[3, 4, 5] * 30]) == [1, 2]
+    sentence, loop = list(range(10, 20)), [3, 4, 5] * 30
+    assert whisper.before_loop([*sentence, *loop]) == sentence
+    assert whisper.before_loop([1, *loop]) == []
     assert whisper.before_loop(stammer := [1, *[3, 4] * 4, 2]) == stammer
 
 
@@ -226,9 +229,13 @@ def test_words_are_read_with_their_times_from_a_quiet_second_track(reader, tmp_p
     assert all(cue.end - cue.start <= phrasing.CUE_SECONDS for cue in heard.cues)
 
 
-def test_the_language_is_detected(reader, tmp_path):
+def test_the_language_is_detected_on_the_cpu_if_the_gpu_fails(
+    reader, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr("ctranslate2.get_cuda_device_count", lambda: 100)
     text = "Guten Morgen, meine Damen und Herren. Heute ist das Wetter in Deutschland sehr schön."
     path = write(tmp_path / "a.mp4", picture(8), say(tmp_path / "a.wav", "de", text))
-    heard = reader.read(path, lambda seconds: None)
+    heard = speech.Reader(None, "cuda:99", 1).read(path, lambda seconds: None)
+    assert "Speech is read on the CPU" in caplog.text
     assert heard.language == "de"
     assert "Deutschland" in " ".join(cue.text for cue in heard.cues)
