@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off bench-sampling bench-cuts
+.PHONY: setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off bench-sampling bench-cuts bench-screen-text
 
 setup: .venv/installed
 
@@ -57,6 +57,9 @@ bench-sampling: setup
 
 bench-cuts: setup
 	$(BIN)/python -m benchmarks.cuts "$(or $(DATA),../shared/data)" $(OPTIONS)
+
+bench-screen-text: setup
+	$(BIN)/python -m benchmarks.screen_text "$(or $(DATA),../shared/data)" $(OPTIONS)
 
 bench-query: setup
 	$(BIN)/python -m benchmarks.query "$(or $(DATA),../shared/data)" $(OPTIONS)
