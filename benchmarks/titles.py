@@ -107,15 +107,14 @@ def _film(
         is_bright = title.style == "plain" and _is_bright(scenes[int(scene_number)], offset, title)
         picture, left, top = _drawn(title, size, is_bright, random)
         picture.save(file := path.with_name(f"{path.stem}-{number}.png"))
-        inputs += "-i", file
         length, fade = title.end - title.start, max(title.fade, 0.001)
+        inputs += "-loop", 1, "-framerate", RATE, "-t", length, "-i", file
         steps += (
-            f"[{SCENES + number}:v]format=yuva420p,loop={round(length * RATE) - 1}:1,"
-            f"setpts=N/{RATE}/TB,fade=in:d={fade}:alpha=1,"
+            f"[{SCENES + number}:v]format=yuva420p,fade=in:d={fade}:alpha=1,"
             f"fade=out:st={length - fade}:d={fade}:alpha=1,setpts=PTS+{title.start}/TB[t{number}]",
             f"[v{number}][t{number}]overlay={left}:{top}:eof_action=pass[v{number + 1}]",
         )
-    coding = "-preset", "ultrafast", "-crf", 26, "-threads", 1
+    coding = "-preset", "ultrafast", "-crf", 26, "-threads", 1, "-t", SECONDS
     part = path.with_suffix(".part.mp4")
     ffmpeg(*inputs, "-filter_complex", ";".join(steps), "-map", f"[v{TITLES}]", *coding, part)
     part.rename(path)

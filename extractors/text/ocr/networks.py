@@ -93,7 +93,9 @@ def _box_around(outline: NDArray, zoom: int, top: int) -> Box:
 def _cut_out(picture: Picture, zoom: int, box: Box) -> NDArray:
     """The line, level and at the recogniser's height."""
     width, height = round(box.width * zoom), round(box.height * zoom)
-    turn: NDArray = cv2.getRotationMatrix2D((box.x * zoom, box.y * zoom), math.degrees(box.angle), 1)
+    turn: NDArray = cv2.getRotationMatrix2D(
+        (box.x * zoom, box.y * zoom), math.degrees(box.angle), 1
+    )
     turn[:, 2] += width / 2 - box.x * zoom, height / 2 - box.y * zoom
     line = cv2.warpAffine(picture, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
     if height > 2 * width:  # written downwards, as Chinese and Japanese may be
