@@ -1,22 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off bench-sampling bench-cuts bench-screen-text
+.PHONY: always install setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off bench-sampling bench-cuts bench-screen-text
 
+# shotseek alone. TORCH=conda or TORCH=pip says where a new .venv gets torch.
+install: .venv/runnable
+
+.venv/runnable: pyproject.toml $(if $(TORCH),always)
+	PYTHON=$(PYTHON) scripts/install.sh $(or $(TORCH),auto) .
+	touch $@
+
+# With the test tools and Ray too.
 setup: .venv/installed
 
-.venv/installed: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("shotseek needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --no-compile --editable '.[dev]'
-	@# On all cores, which pip does not use. A few files of some packages are not meant to compile.
-	$(BIN)/python -m compileall -qq -j 0 -x '/(tests?|transformers/models|rllib)/' .venv/lib || true
-	touch $@
+.venv/installed: pyproject.toml $(if $(TORCH),always)
+	PYTHON=$(PYTHON) scripts/install.sh $(or $(TORCH),pip) '.[dev]'
+	touch $@ .venv/runnable
 
 setup-gpu: setup
 	scripts/setup-gpu.sh
 
-demo: setup
+demo: install
 	$(BIN)/shotseek demo
 
 test: setup

@@ -8,6 +8,10 @@ if [[ ! -x $venv/bin/python ]]; then
     echo "$venv is not a Python environment: run make setup first." >&2
     exit 1
 fi
+if [[ -d $venv/conda ]]; then
+    echo "$venv has a torch for CPUs only: remove it, and run make setup-gpu again." >&2
+    exit 1
+fi
 pip=("$venv/bin/python" -m pip)
 faiss=$(grep '^faiss-gpu==' "$checkout/docker/requirements.txt")
 
