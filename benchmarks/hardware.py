@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from shotseek.extractors.runtime import usable_cores
+from shotseek.operating_system import usable_cores
 
 
 def hardware() -> dict[str, Any]:

@@ -5,7 +5,6 @@ The work is done in the measured process itself, as the supervised worker would 
 """
 
 import multiprocessing
-import resource
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import torch
 
 from shotseek.extractors.backbones.catalogue import BACKBONES, Backbone
+from shotseek.operating_system import peak_memory_bytes
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.indexing.stages.extract import extract_here
 from shotseek.pipeline.indexing.stages.plan import plan_batches
@@ -43,7 +43,7 @@ def peak_megabytes(video: Path) -> float:
     column = backbone_column(STAND_IN.name, weights)
     for batch in plan_batches(store, videos, [column], on_gpu=False):
         assert not extract_here(store, batch, Machine(device="cpu", weights=weights)).failed
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return peak_memory_bytes() / 2**20
 
 
 def main() -> None:

@@ -6,8 +6,6 @@ DATA holds msrvtt-sample. The full size needs 25 GB of disk and 20 GB of memory.
 import argparse
 import json
 import multiprocessing
-import re
-import resource
 import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -22,6 +20,7 @@ from numpy.typing import NDArray
 from benchmarks.hardware import hardware
 from benchmarks.recall import first_captions
 from benchmarks.synthetic import CARD, CONCEPTS, DIM, THETA, Synthesiser, shot_table
+from shotseek.operating_system import own_memory_bytes, peak_memory_bytes
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.common.results import Results
 from shotseek.pipeline.concepts.bank import ConceptBank
@@ -74,7 +73,7 @@ def build(path: Path, shots: int) -> tuple[float, float]:
     """Seconds from sealed segments to a published generation, and peak GB with mapped files."""
     table, origin, cards = shot_table(shots), Origin("/v3c1", [], []), dict.fromkeys(MODELS, CARD)
     seconds, _ = timed(publish, Store(path), table, origin, cards, MODELS[:1], True, Machine())
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return seconds, peak_memory_bytes() / 1e9
 
 
 def search(path: Path, queries: Sequence[Query]) -> dict[str, Any]:
@@ -98,9 +97,8 @@ def search(path: Path, queries: Sequence[Query]) -> dict[str, Any]:
     plain = [query for query in queries if query.kind == "plain"]
     with_hits = [timed(hits, query)[0] for query in plain]
     exactly = [timed(best, query, True)[0] for query in plain[:FLAT_QUERIES]]
-    [kilobytes] = re.findall(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())
     times = {"first": first, "seconds": seconds, "with_hits": with_hits, "exact": exactly}
-    return times | {"rows": rows, "gb": int(kilobytes) * 1024 / 1e9}
+    return times | {"rows": rows, "gb": own_memory_bytes() / 1e9}
 
 
 def peers(path: Path, queries: Sequence[Query]) -> dict[str, Any]:

@@ -28,14 +28,16 @@ from shotseek.extractors.frames import Pixels, Reader
 from shotseek.extractors.halving import Halving, is_out_of_memory
 from shotseek.extractors.lanes import Lanes
 from shotseek.extractors.output import Input, Output
-from shotseek.extractors.runtime import Runtime, keep_freed_memory, usable_cores
+from shotseek.extractors.runtime import Runtime
 from shotseek.extractors.sampling import CLIP_FRAMES
 from shotseek.extractors.shots import Unit
 from shotseek.extractors.video import Job, VideoPass
+from shotseek.operating_system import keep_freed_memory, usable_cores
 
 # On a CPU a batch that stays in the cache is fastest; a GPU needs a large one to be busy.
 CPU_BATCH: dict[Unit, int] = {"frame": 4, "clip": 1}
 GPU_BATCH: dict[Unit, int] = {"frame": 128, "clip": 16}
+MPS_BATCH: dict[Unit, int] = {"frame": 16, "clip": 2}  # it shares a laptop's memory
 NVDEC_STREAMS = 7  # the engines of an H100
 TORCH_MEMORY = 0.8  # of a shared GPU's; NVDEC and CUDA's own state take the rest
 CORES_PER_CPU_DECODER = 8
@@ -73,16 +75,16 @@ class Engine:
         self._decoder = decoder
         self._networks: dict[Backbone, tuple[Network, Halving]] = {}
         keep_freed_memory()
-        on_cpu = runtime.gpu is None
-        self.batch_sizes = CPU_BATCH if on_cpu else GPU_BATCH
+        on_cuda = runtime.gpu is not None
+        self.batch_sizes = GPU_BATCH if on_cuda else MPS_BATCH if runtime.on_mps else CPU_BATCH
         cores = max(1, usable_cores() // workers)
         if workers > 1:
             torch.set_num_threads(min(cores, torch.get_num_threads()))
-            if not on_cpu:  # or what one keeps for reuse could starve the others
+            if on_cuda:  # or what one keeps for reuse could starve the others
                 torch.cuda.set_per_process_memory_fraction(TORCH_MEMORY / workers, runtime.gpu)
         self.lanes = Lanes(runtime)
         # A video that finds NVDEC busy goes to the CPU.
-        streams = 0 if on_cpu else -(-NVDEC_STREAMS // workers)
+        streams = -(-NVDEC_STREAMS // workers) if on_cuda else 0
         self._nvdec = threading.Semaphore(streams)
         self.decoding_threads = streams + max(1, cores // CORES_PER_CPU_DECODER)
 
@@ -143,7 +145,9 @@ class Engine:
     def rehearse(self, backbone: Backbone) -> int:
         """Load the network if need be, and give each lane a full batch of blanks. Says how many."""
         frames = (CLIP_FRAMES,) if backbone.unit == "clip" else ()
-        blank = torch.zeros((*frames, SIDE, SIDE, 3), dtype=torch.uint8, device=self.runtime.device)
+        shape, runtime = (*frames, SIDE, SIDE, 3), self.runtime
+        with runtime.turn():
+            blank = torch.zeros(shape, dtype=torch.uint8, device=runtime.device)
         batch = [blank] * self.batch_sizes[backbone.unit]
         running = [self.features(backbone, batch) for _ in range(self.lanes.count)]
         return sum(len(each.result()) for each in running)
@@ -228,16 +232,20 @@ class Engine:
         name, (network, halving) = backbone.name, self.load(backbone)
 
         def work() -> NDArray:
-            # cuDNN plans anew for each size of batch, which takes longer than a full one does.
+            # A GPU plans anew for each size of batch, which takes longer than a full one does.
             full = halving.most or self.batch_sizes[backbone.unit]
-            spare = 0 if self.runtime.gpu is None else -len(pictures) % full
+            spare = 0 if self.runtime.on_cpu else -len(pictures) % full
             padded = [*pictures, *[pictures[0]] * spare]
 
             def compute(part: slice) -> NDArray:
                 some = [torch.as_tensor(each, device=self.runtime.device) for each in padded[part]]
                 return network(torch.stack(some)).cpu().numpy()
 
-            with self._timed(name, 1 / self.lanes.count), vitals.doing("computing"):
+            with (
+                self._timed(name, 1 / self.lanes.count),
+                vitals.doing("computing"),
+                self.runtime.turn(),
+            ):
                 parts = [rows for _, rows in halving.parts(len(padded), compute)]
             return np.concatenate(parts)[: len(pictures)]
 

@@ -30,7 +30,9 @@ class Lanes:
 
     def __init__(self, runtime: Runtime, count: int | None = None) -> None:
         self._runtime, cores = runtime, torch.get_num_threads()
-        if runtime.gpu is None:
+        if runtime.on_mps:  # which takes one thread at a time
+            threads, self.count = 1, 1
+        elif runtime.on_cpu:
             threads = -(-cores // MOST_CPU_LANES)
             self.count = count or cores // threads
         else:

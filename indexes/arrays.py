@@ -1,18 +1,18 @@
 """Arrays that are filled in place, in their files."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 from numpy.lib.format import open_memmap
 from numpy.typing import DTypeLike, NDArray
 
+from shotseek.operating_system import claim_blocks
+
 
 def new_array(path: Path, dtype: DTypeLike, *shape: int) -> np.memmap:
     """Its blocks are claimed at once: a full disk is then an error, and not a bus error later."""
     array = open_memmap(path, "w+", dtype, shape)
-    with path.open("r+b") as file:
-        os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
+    claim_blocks(path)
     return array
 
 

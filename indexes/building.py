@@ -1,6 +1,5 @@
 """Build a model's index: whole, or as an earlier one's base with an addition."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from shotseek.indexes.arrays import save_array
 from shotseek.indexes.concepts import Cells, build_concept_matrix
 from shotseek.indexes.embeddings import EmbeddingIndex, build_embedding_index
 from shotseek.indexes.sketches import CENTROIDS
+from shotseek.operating_system import link_or_copy
 
 if TYPE_CHECKING:
     import torch
@@ -92,7 +92,7 @@ def _extend(folder: Path, keys: NDArray, source: Source, earlier: Path, device: 
 
 def _link(old: Path, new: Path) -> None:
     if not old.is_dir():
-        return os.link(old, new)
+        return link_or_copy(old, new)
     new.mkdir()
     for path in old.glob("[!.]*"):
         _link(path, new / path.name)

@@ -15,7 +15,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from shotseek.indexes.threads import cores, side_by_side
+from shotseek.indexes.threads import cores, on_one_thread, side_by_side
 
 SCANNED_ROWS = 1024
 PICKED_ROWS = 128  # their copies stay in the cache
@@ -36,13 +36,12 @@ def _in_memory(dim: int, blocks: Iterable[NDArray]) -> Any:
         dim, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
     )
     for block in blocks:
-        index.add(block.astype(np.float32))
+        on_one_thread(index.add, block.astype(np.float32))
     return index
 
 
 def _trial_index() -> Any:
-    """Made in a scanning thread, where FAISS starts no threads of its own."""
-    return side_by_side(_in_memory, [_TRIAL.shape[1]], [[_TRIAL]])[0]
+    return _in_memory(_TRIAL.shape[1], [_TRIAL])
 
 
 def _stream(file: BinaryIO, shape: tuple[int, int], blocks: Iterable[NDArray]) -> None:
@@ -110,7 +109,7 @@ def _codes_in(index: Any) -> NDArray[np.uint8]:
 def _copied_codes(index: Any) -> NDArray[np.uint8]:
     vectors = np.empty((index.ntotal, index.d), np.float16)
     for number, block in enumerate(_blocks(vectors, SCANNED_ROWS)):
-        block[:] = index.reconstruct_n(number * SCANNED_ROWS, len(block))
+        block[:] = on_one_thread(index.reconstruct_n, number * SCANNED_ROWS, len(block))
     return vectors.view(np.uint8)
 
 

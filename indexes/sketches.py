@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shotseek.indexes.threads import side_by_side
+from shotseek.operating_system import keep_some_freed_memory
 
 AXES, MEAN, CENTROIDS = "axes.npy", "mean.npy", "centroids.npy"
 
@@ -19,13 +20,11 @@ class Sketch:
         """Its rows are those of `folders`, one after another."""
         self._axes, self._mean = np.load(sketcher / AXES), np.load(sketcher / MEAN)
         paths = [path for folder in folders for path in sorted(folder.glob("[0-9]*.faiss"))]
-        self._shards = [faiss.read_index(str(path)) for path in paths]
+        self._shards = side_by_side(faiss.read_index, map(str, paths))
         self._ends = np.cumsum([shard.ntotal for shard in self._shards])
         [is_quick] = side_by_side(_can_scan_in_place, self._shards[:1])
         self._scan = _scan_in_place if is_quick else _scan_as_documented
-        # glibc keeps twice the largest block that it has seen freed, if that was under 32 MiB.
-        # Or it would hand back each query's arrays, and the next would fault them in again.
-        np.empty(31 << 20, np.uint8)
+        keep_some_freed_memory()
 
     def estimate(self, query: NDArray) -> NDArray[np.float32]:
         query = np.asarray(query, np.float32)

@@ -11,6 +11,7 @@ from shotseek.indexes import quantising
 from shotseek.indexes.arrays import save_array
 from shotseek.indexes.embeddings import EmbeddingIndex
 from shotseek.indexes.sketches import AXES, CENTROIDS, MEAN
+from shotseek.indexes.threads import on_one_thread
 
 PAIRS = 256  # of principal components, at 4 bits each
 TRAINING_ROWS = 16_384
@@ -48,9 +49,8 @@ def build_sketch(
             for start in range(first, stop, BLOCK_ROWS)
         )
         codes = [quantising.encode(each.sub_(mean) @ axes.T, centroids).cpu() for each in blocks]
-        _write_shard(
-            folder / f"{number:05d}.faiss", centroids.cpu().numpy(), torch.cat(codes).numpy()
-        )
+        path = folder / f"{number:05d}.faiss"
+        on_one_thread(_write_shard, path, centroids.cpu().numpy(), torch.cat(codes).numpy())
 
 
 def _write_shard(path: Path, centroids: NDArray, codes: NDArray) -> None:

@@ -1,5 +1,8 @@
 """The threads that scan. OpenMP's would wait for each other after every small step, and then spin
 on the cores that the next scan needs.
+
+Every call of FAISS's that could start OpenMP's threads is made in one of these, where it starts
+none. On macOS they would crash beside torch's.
 """
 
 import os
@@ -30,3 +33,8 @@ def side_by_side(work: Callable[..., Result], *arguments: Iterable[object]) -> l
     with _starting:
         pool = _pool(os.getpid())
     return list(pool.map(work, *arguments))
+
+
+def on_one_thread(work: Callable[..., Result], *arguments: object) -> Result:
+    """Not in the caller's: FAISS may share torch's OpenMP, and a limit there would hold both."""
+    return side_by_side(lambda given: work(*given), [arguments])[0]

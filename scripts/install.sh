@@ -45,8 +45,9 @@ make_with_pip() {
 make_with_conda() {
     conda=$(find_conda) || fail "TORCH=conda needs micromamba, mamba or conda on PATH."
     rm -rf "$base"
+    # The build on OpenBLAS: that on MKL is 0.7 GB larger, and the networks run on oneDNN in both.
     "$conda" create --yes --quiet --prefix "$PWD/$base" --override-channels --channel conda-forge \
-        python=3.11 'pytorch-cpu>=2.11,<3' 'torchvision=*=cpu*'
+        python=3.11 'pytorch>=2.11,<3' 'pytorch=*=cpu_generic*' 'torchvision=*=cpu*'
     mkdir -p .venv/lib/python3.11/site-packages
     echo "$PWD/$base/lib/python3.11/site-packages" >.venv/lib/python3.11/site-packages/conda.pth
     "$base/bin/python" -m venv .venv

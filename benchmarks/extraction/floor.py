@@ -12,9 +12,10 @@ from shotseek.extractors.backbones.catalogue import SIDE, Backbone
 from shotseek.extractors.backbones.weights import find_weights
 from shotseek.extractors.decoders.nvdec import NvdecReader, on_nvdec
 from shotseek.extractors.engine import NVDEC_STREAMS, Engine
-from shotseek.extractors.runtime import choose_runtime, usable_cores
+from shotseek.extractors.runtime import choose_runtime
 from shotseek.extractors.sampling import CLIP_FRAMES
 from shotseek.extractors.shots import first_rows
+from shotseek.operating_system import usable_cores
 
 
 def time_network(engine: Engine, backbone: Backbone, count: int) -> float:

@@ -21,8 +21,8 @@ from benchmarks.extraction.trial import Trial, peak_gigabytes
 from shotseek.extractors import sampling
 from shotseek.extractors.backbones.catalogue import SIDE, Backbone
 from shotseek.extractors.backbones.weights import find_weights
-from shotseek.extractors.runtime import usable_cores
 from shotseek.extractors.shots import first_rows
+from shotseek.operating_system import usable_cores
 
 CPU_BATCH = {
     "resnet152": 16,

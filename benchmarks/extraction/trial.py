@@ -1,7 +1,6 @@
 """What the timed programs share. Each runs in a process of its own, so its start-up is its own."""
 
 import json
-import re
 import subprocess
 import sys
 import time
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from shotseek.extractors.backbones.catalogue import BACKBONES, Backbone
 from shotseek.extractors.frames import Span
+from shotseek.operating_system import peak_memory_bytes
 
 
 @dataclass(frozen=True)
@@ -63,5 +63,4 @@ class Trial:
 
 
 def peak_gigabytes() -> float:
-    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return int(kilobytes) * 1024 / 1e9
+    return peak_memory_bytes() / 1e9

@@ -34,7 +34,7 @@ def is_quicker(runtime: Runtime) -> bool:
     """AMX multiplies bf16 so quickly that the passes which make the bytes would eat the gain."""
     cpu = torch.cpu.get_capabilities()
     on_amx = runtime.dtype == torch.bfloat16 and cpu.get("amx_bf16", False)
-    return runtime.gpu is None and cpu.get("avx2", False) and not on_amx and onednn.has_bytes()
+    return runtime.on_cpu and cpu.get("avx2", False) and not on_amx and onednn.has_bytes()
 
 
 def calibration_path(tower: nn.Module) -> Path:

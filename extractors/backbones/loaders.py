@@ -16,6 +16,9 @@ from shotseek.extractors.backbones.catalogue import SIDE, Backbone
 from shotseek.extractors.errors import ExtractorError
 from shotseek.extractors.halving import is_out_of_memory
 from shotseek.extractors.runtime import Runtime, prepare
+from shotseek.extractors.sampling import CLIP_FRAMES
+
+MOST_MPS_ERROR = 0.1  # of the features' length, which is a cosine of 0.995
 
 
 def _timm_network(backbone: Backbone) -> Any:
@@ -82,7 +85,8 @@ class Network:
             runtime = replace(runtime, dtype=torch.float32)
         self.backbone, self._weights, self.runtime = backbone, weights, runtime
         try:
-            self._network = prepare(network, runtime)
+            with runtime.turn():
+                self._move(network)
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
@@ -90,12 +94,38 @@ class Network:
                 f"The GPU has too little free memory to load {backbone.name}: "
                 "free some, or pass --device cpu."
             ) from None
+        if runtime.on_mps:
+            self._compare_with_cpu()
+
+    def _move(self, network: nn.Module) -> None:
+        backbone, runtime = self.backbone, self.runtime
+        self._network = prepare(network, runtime)
         # For a whole row, since a CPU's loop over three values is not vectorised.
         mean, std = (
             torch.tensor([each] * SIDE, device=runtime.device)
             for each in (backbone.mean, backbone.std)
         )
         self._gain, self._offset = 1 / (255 * std), -mean / std
+
+    def _compare_with_cpu(self) -> None:
+        """Some of a Mac's kernels have given wrong answers, which a store would keep for good."""
+        backbone, seeded = self.backbone, torch.Generator().manual_seed(0)
+        frames = (CLIP_FRAMES,) if backbone.unit == "clip" else ()
+        coarse = torch.randint(256, (2, *frames, 4, 4, 3), generator=seeded, dtype=torch.uint8)
+        pictures = coarse.repeat_interleave(SIDE // 4, -2).repeat_interleave(SIDE // 4, -3)
+        on_cpu = Runtime(torch.device("cpu"), torch.float32)
+        right = Network(replace(backbone, adaptive=False), self._weights, on_cpu)(pictures).float()
+        try:
+            with self.runtime.turn():
+                given = self(pictures.to(self.runtime.device)).cpu().float()
+            if (given - right).norm() <= MOST_MPS_ERROR * right.norm():
+                return
+            fault = "its features differ from the CPU's"
+        except RuntimeError as error:  # also for an operator that it lacks
+            fault = str(error).partition("\n")[0][:200]
+        raise ExtractorError(
+            f"{backbone.name} does not work on this Mac's GPU ({fault}): pass --device cpu."
+        )
 
     @cached_property
     def _in_fp32(self) -> "Network":

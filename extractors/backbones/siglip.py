@@ -161,12 +161,14 @@ class SentenceEncoder:
         tower = load_tower(weights, "text")
         assert isinstance(tower, TextTower)
         self._table = tower.take_token_table()
-        self._tower, self._runtime = prepare(tower, runtime), runtime
+        with runtime.turn():
+            self._tower, self._runtime = prepare(tower, runtime), runtime
 
     @torch.inference_mode()
     def __call__(self, sentences: Sequence[str]) -> Tensor:
         encoded = self._tokenizer.encode_batch([sentence.lower() for sentence in sentences])
         ids, runtime = torch.tensor([each.ids for each in encoded]), self._runtime
         batches = (self._table[batch] for batch in ids.split(self.BATCH))
-        vectors = torch.cat([self._tower(b.to(runtime.device, runtime.dtype)) for b in batches])
-        return functional.normalize(vectors.float()).cpu()
+        with runtime.turn():
+            vectors = torch.cat([self._tower(b.to(runtime.device, runtime.dtype)) for b in batches])
+            return functional.normalize(vectors.float()).cpu()

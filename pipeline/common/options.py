@@ -68,7 +68,7 @@ class MachineOptions(Request):
     weights: OptionalPath = option(
         None, "A folder of weights, with a subfolder for each backbone.", "DIR"
     )
-    device: str = option("auto", "Where the networks run: auto, cpu, cuda or cuda:N.")
+    device: str = option("auto", "Where the networks run: auto, cpu, cuda, cuda:N or mps.")
 
 
 def spelling(field: FieldInfo) -> Spelling:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from shotseek.operating_system import from_desktop_path
 from shotseek.pipeline.common.errors import InputError, NotFoundError
 from shotseek.pipeline.common.results import Hit
 from shotseek.pipeline.exporting.video_files import VideoFiles
@@ -29,7 +30,8 @@ def resolve(video_files: VideoFiles, pick: Hit | str, warn: Warn | None = None) 
     end = named.end if pick.end is None else pick.end
     wanted = Reference(named.shot, pick.key or named.key, start, end)
     if pick.path and not wanted.key:
-        wanted = wanted._replace(shot=_recorded_shot(shots, wanted, pick.path, warn))
+        path = from_desktop_path(pick.path)
+        wanted = wanted._replace(shot=_recorded_shot(shots, wanted, path, warn))
     now = shots.hit(row := shots.find(wanted))
     start, end = _times(video_files, now, wanted)
     if not now.key and (start, end) != (now.start, now.end):

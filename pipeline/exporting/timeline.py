@@ -6,6 +6,7 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
+from shotseek.operating_system import desktop_path
 from shotseek.pipeline.common.results import Hit
 from shotseek.pipeline.exporting.dvd_files import Piece, first_frames, pieces
 from shotseek.pipeline.exporting.footage import Footage, open_footage
@@ -59,7 +60,8 @@ def _clip(hit: Hit, footage: Footage, piece: Piece) -> otio.schema.Clip:
 
 def _address(path: Path) -> str:
     """DaVinci Resolve refuses a file:// URL, but only that can hold a name that is not text."""
-    return str(path) if _text(str(path)) == str(path) else path.as_uri()
+    known = desktop_path(path)
+    return str(known) if _text(str(known)) == str(known) else known.as_uri()
 
 
 def _text(name: str) -> str:

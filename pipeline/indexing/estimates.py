@@ -15,9 +15,9 @@ from shotseek.extractors.backbones.catalogue import Backbone
 from shotseek.extractors.engine import Abandoned, Engine
 from shotseek.extractors.errors import DecodeError
 from shotseek.extractors.frames import Span
-from shotseek.extractors.runtime import usable_cores
 from shotseek.extractors.sampling import clip_count, frame_count
 from shotseek.extractors.video import Job, needs_own_pass
+from shotseek.operating_system import usable_cores
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.indexing.stages.extract import release_networks
 from shotseek.pipeline.indexing.work import Batch, Work

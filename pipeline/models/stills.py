@@ -57,5 +57,6 @@ class Stills:
 
         network = self._network
         pixels = np.stack([picture] * CLIP_FRAMES) if network.backbone.unit == "clip" else picture
-        batch = torch.from_numpy(pixels[None]).to(network.runtime.device)
-        return Ragged(network(batch).cpu().numpy(), np.array([0, 1]))
+        with network.runtime.turn():
+            batch = torch.from_numpy(pixels[None]).to(network.runtime.device)
+            return Ragged(network(batch).cpu().numpy(), np.array([0, 1]))

@@ -7,7 +7,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import nn
 
-from shotseek.extractors.runtime import choose_device
+from shotseek.extractors.runtime import choose_general_device
 from shotseek.pipeline.common.errors import ModelError
 from shotseek.pipeline.models.card import WEIGHTS
 from shotseek.pipeline.models.model import Model
@@ -18,7 +18,7 @@ Part = TypeVar("Part", bound=nn.Module)
 class TrainedModel(Model):
     @cached_property
     def _device(self) -> torch.device:
-        return choose_device(self.machine.device)
+        return choose_general_device(self.machine.device)
 
     def _filled(self, prefix: str, part: Part) -> Part:
         path = self.folder / WEIGHTS

@@ -3,7 +3,6 @@
 The run keeps it in a small file, and holds a lock that the system frees when the run dies.
 """
 
-import fcntl
 import json
 import os
 import threading
@@ -28,7 +27,7 @@ def read_activity(store_path: str | os.PathLike[str]) -> Activity | None:
     store = Path(store_path)
     with ExitStack() as held:
         try:
-            held.enter_context(Lock(store / LOCK, os.O_RDONLY, fcntl.LOCK_SH | fcntl.LOCK_NB))
+            held.enter_context(Lock(store / LOCK, os.O_RDONLY, shared=True, wait=False))
             alive = False
         except OSError as error:
             alive = isinstance(error, BlockingIOError)

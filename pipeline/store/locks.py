@@ -1,19 +1,20 @@
 """Locks that the operating system frees when their holder dies, so that none is ever stale."""
 
-import fcntl
 import os
 import weakref
 from pathlib import Path
+
+from shotseek.operating_system import lock
 
 
 class Lock:
     """Held until it is closed, or until nothing refers to it."""
 
-    def __init__(self, path: Path, access: int, operation: int) -> None:
+    def __init__(self, path: Path, access: int, *, shared: bool, wait: bool) -> None:
         descriptor = os.open(path, access, 0o666)
         self.close = weakref.finalize(self, os.close, descriptor)
         try:
-            fcntl.flock(descriptor, operation)
+            lock(descriptor, shared=shared, wait=wait)
         except BaseException:
             self.close()
             raise
@@ -27,12 +28,12 @@ class Lock:
 
 def share(path: Path, create: bool = False) -> Lock:
     """Waits while someone has it alone. It needs no right to write to the file."""
-    return Lock(path, os.O_RDONLY | (os.O_CREAT if create else 0), fcntl.LOCK_SH)
+    return Lock(path, os.O_RDONLY | (os.O_CREAT if create else 0), shared=True, wait=True)
 
 
 def take(path: Path, wait: bool = False) -> Lock | None:
     """None if anyone else has it. NFS grants this only on a file that is open for writing."""
     try:
-        return Lock(path, os.O_WRONLY | os.O_CREAT, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        return Lock(path, os.O_WRONLY | os.O_CREAT, shared=False, wait=wait)
     except BlockingIOError:
         return None

@@ -1,16 +1,15 @@
 """The commit log: numbered JSON files, each written once."""
 
 import json
-import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from shotseek.operating_system import put_if_absent, sync
 from shotseek.pipeline.common.digests import fingerprint
 from shotseek.pipeline.common.errors import StoreError
-from shotseek.pipeline.store.seals import sync
 
 Entry = dict[str, Any]
 
@@ -48,17 +47,17 @@ def _drafted(content: Entry, scratch: Path) -> Iterator[Path]:
     draft = scratch / uuid.uuid4().hex
     try:
         draft.write_text(json.dumps(content))
-        sync(draft)
+        sync(draft, drive_too=True)  # and with it all that the entry names
         yield draft
     finally:
         draft.unlink(missing_ok=True)
 
 
 def write_once(path: Path, content: Entry, scratch: Path) -> bool:
-    """False if `path` exists. A hard link cannot overwrite, so of two writers exactly one wins."""
+    """False if `path` exists. Of two writers exactly one wins."""
     try:
         with _drafted(content, scratch) as draft:
-            os.link(draft, path)
+            put_if_absent(draft, path)
     except FileExistsError:
         return False
     sync(path.parent)

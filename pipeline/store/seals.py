@@ -2,23 +2,15 @@
 
 import errno
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from shotseek.operating_system import is_finder_file, sync
 from shotseek.pipeline.common.digests import file_sha256
 from shotseek.pipeline.common.errors import StoreDamaged
 
 SEAL = "seal.json"
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
@@ -34,7 +26,7 @@ def seal_and_move(draft: Path, target: Path, earlier: Path | None = None) -> Non
     """A file that is linked from `earlier` keeps its old hash, so its damage can still be found."""
     known = _sealed_files(earlier) if earlier else {}
     files = {}
-    for path in sorted(path for path in draft.rglob("*") if path.is_file()):
+    for path in sorted(p for p in draft.rglob("*") if p.is_file() and not is_finder_file(p)):
         name = path.relative_to(draft).as_posix()
         if earlier and earlier / name in known and path.samefile(earlier / name):
             size, sha256 = known[earlier / name]

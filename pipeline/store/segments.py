@@ -31,11 +31,12 @@ class Segment:
         return f"segments/{self.column.id}/{self.batch}"
 
 
-def write_list(group: zarr.Group, name: str, values: NDArray | Sequence[str]) -> None:
+def write_list(group: Path, name: str, values: NDArray | Sequence[str]) -> None:
+    """By its own path: through its group, Zarr would make a hard link, which exFAT lacks."""
     is_text = not isinstance(values, np.ndarray)
     data = np.asarray(values, np.dtypes.StringDType() if is_text else None)
     chunks = (min(max(len(data), 1), LIST_CHUNK),)
-    group.create_array(name, data=data, chunks=chunks, compressors=COMPRESSION)
+    zarr.create_array(group / name, data=data, chunks=chunks, compressors=COMPRESSION)
 
 
 def read_array(folder: Path, name: str, rows: slice | NDArray = slice(None)) -> NDArray:
@@ -48,10 +49,10 @@ class SegmentWriter:
 
     def __init__(self, column: ColumnSpec, store: Path, draft: Path) -> None:
         self._column, self._store, self._draft = column, store, draft
-        self._group = zarr.create_group(draft, attributes={"column": asdict(column)})
+        zarr.create_group(draft, attributes={"column": asdict(column)})
         chunk_rows = max(1, CHUNK_BYTES // (column.width * np.dtype(column.dtype).itemsize))
-        self._values = self._group.create_array(
-            "values",
+        self._values = zarr.create_array(
+            draft / "values",
             shape=(0, column.width),
             dtype=column.dtype,
             chunks=(chunk_rows, column.width),
@@ -93,9 +94,9 @@ class SegmentWriter:
         offsets = np.concatenate([[0], *self._lengths]).cumsum()
         assert len(keys) == len(self._ids) == len(offsets) - 1
         assert offsets[-1] == self._values.shape[0]
-        write_list(self._group, "keys", keys)
-        write_list(self._group, "ids", self._ids)
-        write_list(self._group, "offsets", offsets)
+        write_list(self._draft, "keys", keys)
+        write_list(self._draft, "ids", self._ids)
+        write_list(self._draft, "offsets", offsets)
         segment = Segment(self._column, self._draft.name)
         seal_and_move(self._draft, self._store / segment.path)
         return segment

@@ -87,7 +87,7 @@ class ShotTable:
         return digest.hexdigest()
 
     def save(self, folder: Path) -> None:
-        group = zarr.create_group(folder / "shots")
+        zarr.create_group(group := folder / "shots")
         write_list(group, "ids", self.ids)
         for name, array in self._arrays().items():
             write_list(group, name, array)

@@ -81,7 +81,7 @@ class Sweeper:
             # NFS keeps a file that is still open, such as a locked seal, until the next sweep.
             shutil.rmtree(path, ignore_errors=True)
         else:
-            path.unlink()
+            path.unlink(missing_ok=True)  # macOS takes its own ._ files along with ours
 
     def _folders(self, pattern: str) -> Iterator[tuple[str, Path]]:
         for path in list(self._store.path.glob(pattern)):

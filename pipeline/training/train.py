@@ -7,14 +7,14 @@ from pathlib import Path
 import torch
 from safetensors.torch import save
 
-from shotseek.extractors.runtime import choose_device, keep_freed_memory
+from shotseek.extractors.runtime import choose_general_device
+from shotseek.operating_system import keep_freed_memory, sync
 from shotseek.pipeline.common.digests import file_sha256, fingerprint
 from shotseek.pipeline.common.errors import FolderTaken, InputError
 from shotseek.pipeline.common.machine import Machine, weights_folder
 from shotseek.pipeline.common.progress import log
 from shotseek.pipeline.common.reports import TrainingResult
 from shotseek.pipeline.models.card import CARD, WEIGHTS, Card
-from shotseek.pipeline.store.seals import sync
 from shotseek.pipeline.training.banks import build_bank
 from shotseek.pipeline.training.clips import Captioned, Library
 from shotseek.pipeline.training.dataset import Dataset
@@ -29,7 +29,7 @@ RECORD = "training.json"
 
 
 def train(request: TrainingRequest) -> TrainingResult:
-    out, device = request.out, choose_device(request.device)
+    out, device = request.out, choose_general_device(request.device)
     size = request.size or ("paper" if device.type == "cuda" else "small")
     library = Library(request.stores, request.backbones)
     training = library.captioned(request.captions, "train")

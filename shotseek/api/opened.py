@@ -40,7 +40,7 @@ class OpenStore:
     Args:
         path: The store's folder.
         weights: A folder of weights, with a subfolder for each backbone.
-        device: Where the networks run: `auto`, `cpu`, `cuda` or `cuda:N`.
+        device: Where the networks run: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         one_off: As for `open`.
     """
 
@@ -349,7 +349,7 @@ def open(
     Args:
         store: The store's folder.
         weights: A folder of weights, with a subfolder for each backbone.
-        device: Where the networks run: `auto`, `cpu`, `cuda` or `cuda:N`.
+        device: Where the networks run: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         one_off: Pass True if you will search only a few times. A zero-shot search then starts
             seconds sooner, since it reads sentences without torch, on the CPU unless `device` names
             a GPU.

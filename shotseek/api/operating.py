@@ -39,7 +39,7 @@ def doctor(*, weights: PathLike | None = None, device: str = "auto") -> Diagnosi
 
     Args:
         weights: A folder of weights, with a subfolder for each backbone.
-        device: Where the networks run: `auto`, `cpu`, `cuda` or `cuda:N`.
+        device: Where the networks run: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
     """
     from shotseek.pipeline.doctor.examining import examine
 

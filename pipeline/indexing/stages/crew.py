@@ -1,6 +1,5 @@
 """Who decodes the backlog: worker processes on this machine, or whatever a scheduler offers."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from shotseek.extractors.backbones.catalogue import Backbone
+from shotseek.operating_system import usable_cores
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.common.progress import log
 from shotseek.pipeline.indexing.stages.backlog import Advance, Backlog
@@ -71,7 +71,7 @@ class LocalCrew:
         except WorkerLost as lost:
             log.warning("%s Starting it again.", lost)
             device = supervisor.call(engines.find_device, self.machine.device)
-        cores = len(os.sched_getaffinity(0))
+        cores = usable_cores()
         usual = workers_for_gpu(cores, device.gpu_bytes) if device.gpu_bytes else 1
         return device, replace(self.machine, workers=self.workers or usual)
 

@@ -106,7 +106,7 @@ def _card(folder: Path, store: Store | None, machine: Machine) -> Card:
 
 def _check_device(name: str, is_new: bool) -> None:
     """Looking for a GPU takes torch, so a run that may have nothing to do puts that off."""
-    if name not in ("auto", "cpu") and (is_new or not re.fullmatch(r"cuda(:\d+)?", name)):
+    if name not in ("auto", "cpu") and (is_new or not re.fullmatch(r"mps|cuda(:\d+)?", name)):
         from shotseek.extractors.runtime import choose_device
 
         choose_device(name)

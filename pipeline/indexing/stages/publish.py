@@ -110,9 +110,9 @@ def _cells(reader: ColumnReader, keys: Keys) -> Cells:
 
 
 def _device(machine: Machine) -> "torch.device":
-    from shotseek.extractors.runtime import choose_device
+    from shotseek.extractors.runtime import choose_general_device
 
-    return choose_device(machine.device)
+    return choose_general_device(machine.device)
 
 
 def _build_index(

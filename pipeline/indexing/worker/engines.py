@@ -32,7 +32,7 @@ class Setup:
 
 class Device(NamedTuple):
     name: str  # with the precision that the networks run in
-    gpu_bytes: int  # 0 for a CPU
+    gpu_bytes: int  # 0 for a CPU, and for a Mac's GPU, which has no memory of its own
 
 
 def find_device(name: str) -> Device:
