@@ -48,9 +48,9 @@ make_with_conda() {
     # The build on OpenBLAS: that on MKL is 0.7 GB larger, and the networks run on oneDNN in both.
     "$conda" create --yes --quiet --prefix "$PWD/$base" --override-channels --channel conda-forge \
         python=3.11 'pytorch>=2.11,<3' 'pytorch=*=cpu_generic*' 'torchvision=*=cpu*'
-    mkdir -p .venv/lib/python3.11/site-packages
-    echo "$PWD/$base/lib/python3.11/site-packages" >.venv/lib/python3.11/site-packages/conda.pth
     "$base/bin/python" -m venv .venv
+    # Only now: had it seen conda's pip, it would have no `pip` command of its own.
+    echo "$PWD/$base/lib/python3.11/site-packages" >.venv/lib/python3.11/site-packages/conda.pth
 }
 
 [[ $torch =~ ^(auto|conda|pip)$ ]] || fail "TORCH is auto, conda or pip, not '$torch'."

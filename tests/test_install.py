@@ -11,7 +11,10 @@ ROOT = Path(__file__).parents[1]
 STAND_IN = """#!/bin/sh
 echo "${0##*/} $*" >>log
 case "$*" in
-"-m venv .venv") mkdir -p .venv/bin; for p in python pip shotseek; do cp "$0" .venv/bin/$p; done ;;
+"-m venv .venv")
+    mkdir -p .venv/bin .venv/lib/python3.11/site-packages
+    cp "$0" .venv/bin/python; cp "$0" .venv/bin/shotseek
+    [ -e .venv/lib/python3.11/site-packages/conda.pth ] || cp "$0" .venv/bin/pip ;;
 create*) mkdir -p .venv/conda/bin; cp "$0" .venv/conda/bin/python ;;
 esac
 """
