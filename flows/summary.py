@@ -33,6 +33,9 @@ def summary_markdown(summary: IndexSummary) -> str:
         ("passed over", len(summary.passed_over)),
         ("repaired", summary.repaired),
         *((f"videos decoded by {decoder}", count) for decoder, count in summary.decoded.items()),
+        ("videos with subtitles", summary.text.subtitled),
+        ("videos transcribed", summary.text.transcribed),
+        ("videos whose text on screen is read", summary.text.screen_read),
         ("models", ", ".join(summary.models) or "none"),
     ]
     times = summary.seconds | {f"extract: {k}": v for k, v in summary.extract_seconds.items()}
@@ -40,7 +43,11 @@ def summary_markdown(summary: IndexSummary) -> str:
         _table("Result", ("what", "value"), counts),
         _table("Time by stage", ("stage", "seconds"), ((k, f"{v:.1f}") for k, v in times.items())),
     ]
-    for title, problems in (("Failed", summary.failed), ("Damaged", summary.damaged)):
+    for title, problems in (
+        ("Failed", summary.failed),
+        ("Damaged", summary.damaged),
+        ("Not read", summary.text.problems),
+    ):
         if problems:
             rows = [(problem.video, problem.reason) for problem in problems[:MOST_PROBLEMS]]
             parts.append(

@@ -77,7 +77,7 @@ def _extend(folder: Path, keys: NDArray, source: Source, earlier: Path, device: 
     if len(keys) - kept + max(0, len(base) - kept) > MOST_CHANGE * len(base):
         return False
     for name in (layout.EMBEDDINGS, layout.CONCEPTS, layout.SKETCH, layout.SKETCHER, layout.KEYS):
-        _link(earlier / name, folder / name)
+        link(earlier / name, folder / name)
     slots[new] = len(base) + np.arange(len(keys) - kept)
     save_array(folder / layout.SLOTS, slots)
     if new.any():
@@ -90,12 +90,12 @@ def _extend(folder: Path, keys: NDArray, source: Source, earlier: Path, device: 
     return True
 
 
-def _link(old: Path, new: Path) -> None:
+def link(old: Path, new: Path) -> None:
     if not old.is_dir():
         return link_or_copy(old, new)
     new.mkdir()
     for path in old.glob("[!.]*"):
-        _link(path, new / path.name)
+        link(path, new / path.name)
 
 
 def _build_part(folder: Path, keys: NDArray, source: Source) -> None:

@@ -10,7 +10,7 @@ class Activity:
     """A run that is under way, or the last one if it did not end well."""
 
     state: Literal["running", "failed"]
-    stage: str  # prepare, survey, extract, embed, publish or tidy
+    stage: str  # prepare, survey, extract, embed, publish, speech, screen-text or tidy
     videos_done: int  # of those that the run has to decode
     videos: int
     share: float  # of the work that is done, from 0 to 1
@@ -32,6 +32,25 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class TextStatus:
+    """Of how many videos a store has the words.
+
+    Attributes:
+        subtitled: Those with subtitles.
+        transcribed: Those whose speech was listened to.
+        untranscribed: Those with sound and with neither, which `speech` would add.
+        screen_read: Those whose text on screen was read.
+        problems: The subtitles that could not be read.
+    """
+
+    subtitled: int = 0
+    transcribed: int = 0
+    untranscribed: int = 0
+    screen_read: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Status:
     """What a store's latest generation holds.
 
@@ -46,6 +65,7 @@ class Status:
         failed: The videos that could not be read.
         damaged: The videos that are indexed only as far as they could be read.
         indexing: The run that is under way, or the last one if it failed.
+        text: Of how many videos it has the words.
     """
 
     generation: int
@@ -58,6 +78,7 @@ class Status:
     failed: list[Problem]
     damaged: list[Problem]
     indexing: Activity | None = field(default=None, kw_only=True)
+    text: TextStatus = field(default_factory=TextStatus, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -102,9 +123,11 @@ class IndexPlan:
         needs_allow_removal: Whether those are so many that the run would stop.
         shots_to_embed: For the model that lacks most. It is a guess where shots are yet to be
             found.
-        estimated_seconds: Of extracting and embedding, on this machine alone.
+        estimated_seconds: Of all the work, on this machine alone.
         estimated_bytes: By how much the store would grow.
         free_bytes: On the store's disk.
+        seconds_to_transcribe: At most so much sound would be searched for speech.
+        seconds_to_read_on_screen: So much video would be searched for text.
     """
 
     videos: int
@@ -119,6 +142,8 @@ class IndexPlan:
     estimated_seconds: float
     estimated_bytes: int
     free_bytes: int
+    seconds_to_transcribe: float = 0.0
+    seconds_to_read_on_screen: float = 0.0
 
 
 @dataclass(frozen=True)

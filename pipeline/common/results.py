@@ -2,6 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal, get_args
+
+MatchKind = Literal["said", "written", "name"]
+MATCH_KINDS: tuple[MatchKind, ...] = get_args(MatchKind)  # an index stores their places
 
 
 def clock(seconds: float) -> str:
@@ -41,6 +45,25 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Match:
+    """Words of a shot that a search found.
+
+    Attributes:
+        kind: `said` in its subtitles or speech, `written` on screen, or the `name` of its video.
+        text: The words, with a few around them.
+        start: When they start, in seconds from the video's first frame. None for a name.
+        end: When they end.
+        marked: The parts of `text` that matched.
+    """
+
+    kind: MatchKind
+    text: str
+    start: float | None
+    end: float | None
+    marked: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Hit:
     """A shot, as a search or a look-up returns it.
 
@@ -56,6 +79,10 @@ class Hit:
         then: The later shot, in a search for one thing and then another.
         key: A hash of the video's content. With the times, it names the footage for good.
         part: Where a long shot matched best.
+        matches: The query's words that were found in it, the best first.
+        recorded: When its video was recorded, by the camera's own clock, in ISO 8601.
+        camera: The maker and model of that camera.
+        place: The town, region and country that are nearest to where it was recorded.
     """
 
     shot: str
@@ -69,6 +96,10 @@ class Hit:
     then: "Hit | None" = None
     key: str | None = None
     part: Part | None = None
+    matches: tuple[Match, ...] = ()
+    recorded: str | None = None
+    camera: str | None = None
+    place: str | None = None
 
     @property
     def span(self) -> str:
@@ -109,12 +140,71 @@ class VideoInfo:
         path: Where it lay when it was indexed. None if only its features were imported.
         title: Its title, if its collection gives one.
         shots: How many shots it has.
+        recorded: When it was recorded, as for a `Hit`. Like those below, None if it is not known.
+        camera: The maker and model of its camera.
+        place: The town, region and country that are nearest to where it was recorded.
+        width: In pixels, as it is shown.
+        height: Likewise.
+        rate: Its frames a second.
+        timecode: That of its first frame.
     """
 
     id: str
     path: str | None
     title: str | None
     shots: int
+    recorded: str | None = None
+    camera: str | None = None
+    place: str | None = None
+    width: int | None = None
+    height: int | None = None
+    rate: float | None = None
+    timecode: str | None = None
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of subtitles or of speech, or a piece of text for as long as it is on screen.
+
+    Attributes:
+        start: In seconds from the video's first frame.
+        end: Likewise.
+        text: Its words, with no markup.
+    """
+
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True)
+class TranscriptTrack:
+    """A video's words from one source.
+
+    Attributes:
+        kind: `said` or `written`.
+        source: The name of a subtitle file, `track 1` and so on, `speech` or `screen`.
+        language: Its code, such as `en`, if that is known.
+        lines: In time order.
+    """
+
+    kind: MatchKind
+    source: str
+    language: str | None
+    lines: list[Line]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """All the words that a store has of a video.
+
+    Attributes:
+        video: Its id.
+        tracks: Those of subtitles or else of speech, and then that of the text on screen.
+    """
+
+    video: str
+    tracks: list[TranscriptTrack]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,9 @@ FORMATS = {
     "trec": Format((".run", ".trec"), "text/plain", "tables:write_trec"),
     "otio": Format((".otio",), "application/octet-stream", "timeline:write_timeline"),
     "sheet": Format((".jpg", ".jpeg", ".png"), "image/jpeg", "sheet:write_sheet"),
+    "srt": Format((".srt",), "application/x-subrip", "subtitles:write_srt"),
+    "vtt": Format((".vtt",), "text/vtt", "subtitles:write_vtt"),
+    "text": Format((".txt",), "text/plain", "subtitles:write_text"),
 }
 FORMAT_NAMES = (*FORMATS, CLIPS)
 SUFFIXES = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes} | {

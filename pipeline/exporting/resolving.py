@@ -50,6 +50,9 @@ def resolve(video_files: VideoFiles, pick: Hit | str, warn: Warn | None = None) 
         title=pick.title or now.title,
         key=shots.keys.key(row),
         part=part,
+        recorded=now.recorded,
+        camera=now.camera,
+        place=now.place,
         then=pick.then and resolve(video_files, pick.then, warn),
     )
 

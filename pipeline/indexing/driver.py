@@ -16,17 +16,21 @@ from shotseek.pipeline.indexing.housekeeping import exclusive_run, tidy
 from shotseek.pipeline.indexing.publisher import Publisher, Step, directly
 from shotseek.pipeline.indexing.request import IndexRequest
 from shotseek.pipeline.indexing.spans import count_older, redetection
+from shotseek.pipeline.indexing.stages.backlog import Backlog
 from shotseek.pipeline.indexing.stages.crew import Crew, LocalCrew
+from shotseek.pipeline.indexing.stages.file_texts import read_files, unread_files
 from shotseek.pipeline.indexing.stages.interim import USUAL_SHOT_SECONDS, Pace, interim_table
 from shotseek.pipeline.indexing.stages.prepare import IndexJob, adopt_job, prepare
 from shotseek.pipeline.indexing.stages.publish import describe
 from shotseek.pipeline.indexing.stages.removals import is_interim
 from shotseek.pipeline.indexing.stages.repair import repair_for_index
 from shotseek.pipeline.indexing.status import store_status
+from shotseek.pipeline.indexing.transcription import Transcription
+from shotseek.pipeline.indexing.worker import supervisor
 from shotseek.pipeline.sources.files import printable
 from shotseek.pipeline.store.activity import reporting_activity
 from shotseek.pipeline.store.columns import THUMBNAILS
-from shotseek.pipeline.store.generation import undamaged_generation
+from shotseek.pipeline.store.generation import Origin, undamaged_generation
 from shotseek.pipeline.store.store import Store
 from shotseek.pipeline.store.sweeping import Sweeper
 
@@ -106,13 +110,27 @@ class IndexRun:
             extraction.begin()
             if not is_new:  # only now, or a mistyped source would be remembered
                 adopt_job(store, job)
-        extraction.on_progress = self._tell_progress
+        extraction.on_progress = partial(self._tell_progress, extraction.backlog)
         return extraction
 
     @cached_property
     def _outcome(self) -> Outcome:
         outcome = self._extraction.outcome()
         return replace(outcome, table=self._publisher.with_parts(outcome.table))
+
+    @cached_property
+    def _transcriptions(self) -> list[Transcription]:
+        """To be asked for once the files are read, which tell what has sound and subtitles."""
+        videos, table = self._extraction.collection.videos, self._outcome.table
+        return [
+            Transcription(self._store, column, videos, table, self.request.retry_failed)
+            for column in self.job.texts
+        ]
+
+    def _origin(self) -> Origin:
+        origin = self._outcome.origin
+        unread = [problem for each in self._transcriptions for problem in each.problems]
+        return replace(origin, damaged=[*origin.damaged, *unread])
 
     def survey(self) -> None:
         """Find what is new. Only the first call does anything."""
@@ -126,8 +144,12 @@ class IndexRun:
             return None
         with self._stage("survey"):
             outcome, job = self._outcome, self.job
+            if any(unread_files(self._store, self._extraction.collection.videos)):
+                return None
+            if any(each.work for each in self._transcriptions):
+                return None
             wanted = describe(
-                self._store, outcome.table, outcome.origin, job.cards, job.default_models
+                self._store, outcome.table, self._origin(), job.cards, job.default_models
             )
         return self._end(False) if generation.manifest == wanted else None
 
@@ -141,18 +163,51 @@ class IndexRun:
         step("survey", self.survey)
         with self._stage("extract"):
             self._extraction.run(crew, partial(self._publish_if_due, step))
-        outcome = self._outcome
+        table, collection = self._outcome.table, self._extraction.collection
         self._activity.update(share=1.0, seconds_left=None)
-        is_whole = not (self._extraction.collection.waiting or outcome.removals.kept)
+        if not len(table):
+            return self._end(False)
 
         def in_its_stage(name: str, do: Callable[[], Any]) -> Any:
             with self._stage(name.partition("-")[0]):
                 return step(name, do)
 
-        published = len(outcome.table) > 0 and self._publisher.make_searchable(
-            outcome.table, outcome.origin, surveyed=is_whole, step=in_its_stage
-        )
+        in_its_stage("subtitles", partial(read_files, self._store, collection.videos))
+        is_whole = not (collection.waiting or self._outcome.removals.kept)
+        published = self._publisher.make_searchable(table, self._origin(), is_whole, in_its_stage)
+
+        def publish_words() -> bool:
+            return self._publisher.publish(table, self._origin(), is_whole)
+
+        for each in (each for each in self._transcriptions if each.work):
+            with self._stage(each.column.name):
+                each.run(
+                    crew,
+                    self._publishing_now_and_then(
+                        each, partial(step, "publish-interim", publish_words)
+                    ),
+                )
+            published |= in_its_stage("publish", publish_words)
         return self._end(published)
+
+    def _publishing_now_and_then(
+        self, transcription: Transcription, publish: Callable[[], bool]
+    ) -> Callable[[], None]:
+        """Words can be searched as they come too, at the same pace as pictures."""
+        pace, began, backlog = Pace(), time.monotonic(), transcription.backlog
+        shots, published = len(self._outcome.table), 0
+
+        def look() -> None:
+            nonlocal published
+            self._tell_progress(backlog)
+            stored, started = len(self._store.column(transcription.column)), time.monotonic()
+            if stored > published and pace.is_due(started - began, backlog.seconds_left(), shots):
+                published = stored
+                if publish():
+                    Sweeper(self._store).superseded(keep_generations=2)
+                    pace.note(time.monotonic() - began, time.monotonic() - started, shots)
+
+        return look
 
     def _segments(self) -> int:
         """Grows whenever a worker commits."""
@@ -161,8 +216,8 @@ class IndexRun:
         )
 
     def _publish_if_due(self, step: Step) -> None:
-        self._tell_progress()
         backlog, segments = self._extraction.backlog, self._segments()
+        self._tell_progress(backlog)
         if segments == self._published_segments:
             return
         shots = self._shots_before + backlog.done.seconds / USUAL_SHOT_SECONDS
@@ -174,21 +229,22 @@ class IndexRun:
             self._seconds["publish meanwhile"] += now - started - embedding
 
     def _publish_interim(self) -> float:
-        """Returns the seconds that embedding took, which the run's end is spared."""
-        found = interim_table(self._store, self._extraction.ready(), self.job.cards)
+        """Returns the seconds that embedding and reading took, which the run's end is spared."""
+        found = interim_table(self._store, ready := self._extraction.ready(), self.job.cards)
         if not found or not len(found[0]):
             return 0.0
         started = time.monotonic()
         table, origin = self._publisher.with_parts(found[0]), found[1]
         self._publisher.embed(table)
+        with supervisor.apart():  # the others are busy
+            read_files(self._store, ready.videos)
         embedding = time.monotonic() - started
         if self._publisher.publish(table, origin, surveyed=False, interim=True):
             Sweeper(self._store).superseded(keep_generations=2)
             log.info("Published so far: %d of the videos can be searched.", len(table.videos))
         return embedding
 
-    def _tell_progress(self) -> None:
-        backlog = self._extraction.backlog
+    def _tell_progress(self, backlog: Backlog) -> None:
         done, total = backlog.done, backlog.total
         self._activity.update_now_and_then(
             videos_done=done.videos,

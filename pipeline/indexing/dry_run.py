@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from shotseek.pipeline.formats.subtitles import SUFFIXES
 
 from shotseek.extractors.sampling import CLIP_SECONDS, FRAMES_PER_SECOND
+from shotseek.operating_system import usable_cores
 from shotseek.pipeline.common.reports import IndexPlan
 from shotseek.pipeline.indexing.estimates import KEY_FRAME_SHARE, extraction_seconds
 from shotseek.pipeline.indexing.request import IndexRequest
@@ -21,18 +23,25 @@ from shotseek.pipeline.indexing.stages.plan import find_needs, plan_batches, vid
 from shotseek.pipeline.indexing.stages.prepare import IndexJob, prepare
 from shotseek.pipeline.indexing.stages.removals import find_removals
 from shotseek.pipeline.indexing.stages.survey import survey
+from shotseek.pipeline.indexing.transcription import Transcription
 from shotseek.pipeline.indexing.work import Batch, Work
 from shotseek.pipeline.models.card import Card
 from shotseek.pipeline.models.loading import load_model
-from shotseek.pipeline.sources.collection import hash_all
-from shotseek.pipeline.store.columns import THUMBNAILS
+from shotseek.pipeline.sources.collection import SourceVideo, hash_all
+from shotseek.pipeline.store.columns import THUMBNAILS, ColumnSpec
 from shotseek.pipeline.store.generation import undamaged_generation
 from shotseek.pipeline.store.reading import Ragged, offsets_of
+from shotseek.pipeline.store.shot_table import ShotTable, content_key
 from shotseek.pipeline.store.store import Store
+from shotseek.pipeline.store.texts import CONTAINERS, SCREEN_TEXT, SPEECH
+from shotseek.pipeline.store.texts import lacking as lacking_texts
 
 THUMBNAIL_BYTES = 8000
 CONCEPT_DENSITY = 0.2  # the most that any recipe has shown
 TRIAL_SHOTS = 64
+# For a second of video, as in docs/measurements.md. A short trial would say little, since all
+# depends on how much is said and written.
+CORE_SECONDS = {SPEECH: 0.2, SCREEN_TEXT: 0.5}
 
 
 def plan_only(request: IndexRequest) -> IndexPlan:
@@ -50,10 +59,10 @@ def plan_only(request: IndexRequest) -> IndexPlan:
         hash_all(collection, mode, None if is_new else digests)
         if not request.retry_failed:
             needs = find_needs(store, collection.videos, job.features)
-            collection.set_aside(Failures(store, job.machine).among(videos_of(needs)))
+            collection.set_aside(Failures(store, job.machine.decoder).among(videos_of(needs)))
         batches = plan_batches(store, collection.videos, job.features, on_gpu=False)
         work = [each for batch in batches for each in batch.work]
-        keys = shot_table(store, collection).keys
+        keys = (table := shot_table(store, collection)).keys
         unknown = sum(_shot_count(each) for each in work if each.shots is None)
         lacking = {
             name: unknown + int((~store.column(card.columns[0]).has(keys)).sum())
@@ -61,6 +70,10 @@ def plan_only(request: IndexRequest) -> IndexPlan:
         }
         removals = find_removals(store, collection, request.allow_removal)
         removed = len(removals.gone)
+        to_read = {
+            column.name: _seconds_to_read(store, column, collection.videos, table, work)
+            for column in job.texts
+        }
     size = sum(map(_extracted_bytes, batches))
     if removed or any(lacking.values()):
         size += sum(_model_bytes(c, lacking[n], len(keys) + unknown) for n, c in job.cards.items())
@@ -76,10 +89,34 @@ def plan_only(request: IndexRequest) -> IndexPlan:
         needs_allow_removal=removals.is_mass,
         shots_to_embed=max(lacking.values(), default=0),
         estimated_seconds=extraction_seconds(batches, job.machine)
-        + sum(lacking[n] * _seconds_a_shot(job, n) for n in job.folders if lacking[n]),
+        + sum(lacking[n] * _seconds_a_shot(job, n) for n in job.folders if lacking[n])
+        + sum(CORE_SECONDS[name] * seconds for name, seconds in to_read.items()) / usable_cores(),
         estimated_bytes=round(size),
         free_bytes=shutil.disk_usage(disk).free,
+        seconds_to_transcribe=to_read.get(SPEECH, 0.0),
+        seconds_to_read_on_screen=to_read.get(SCREEN_TEXT, 0.0),
     )
+
+
+def _seconds_to_read(
+    store: Store,
+    column: ColumnSpec,
+    videos: Sequence[SourceVideo],
+    table: ShotTable,
+    work: Sequence[Work],
+) -> float:
+    """A video that is yet to be indexed may prove to be silent, or to have subtitles in it."""
+    known = Transcription(store, column, videos, table, retry_failed=False).work
+    unknown = [
+        each
+        for each in work
+        if lacking_texts(store, CONTAINERS, [content_key(each.video.sha256)])
+        and not (
+            column.name == SPEECH
+            and any(p.suffix.lower() in SUFFIXES for p, _ in each.video.sidecars)
+        )
+    ]
+    return sum({each.video.id: each.seconds for each in (*known, *unknown)}.values())
 
 
 def _shot_count(work: Work) -> int:

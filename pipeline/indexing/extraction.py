@@ -7,7 +7,7 @@ backlog. The caller's own thread stays free, to publish what is ready.
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.common.progress import Progress, log
 from shotseek.pipeline.indexing.stages.backlog import Amount, Backlog
 from shotseek.pipeline.indexing.stages.catalogue import known_shots, shots_without_video
-from shotseek.pipeline.indexing.stages.crew import Crew, LocalCrew
+from shotseek.pipeline.indexing.stages.crew import Crew, LocalCrew, wait_for
 from shotseek.pipeline.indexing.stages.extract import BatchReport
 from shotseek.pipeline.indexing.stages.failures import Failures
 from shotseek.pipeline.indexing.stages.interim import with_published
@@ -46,7 +46,6 @@ from shotseek.pipeline.store.generation import Origin
 from shotseek.pipeline.store.shot_table import ShotTable
 from shotseek.pipeline.store.store import Store
 
-LOOK_SECONDS = 0.5
 # For so long, files are hashed only as the workers need them, which leaves those the cores.
 OPENING_SECONDS = 90
 MOST_THREADS = 128  # more than there can be workers
@@ -77,7 +76,7 @@ class Extraction:
     ) -> None:
         self._store, self._mode, self._features, self._machine = store, mode, features, machine
         self._allow_removal = allow_removal
-        self._digests, self._failures = store.video_digests(), Failures(store, machine)
+        self._digests, self._failures = store.video_digests(), Failures(store, machine.decoder)
         if retry_failed:
             self._failures.forget()
         self.collection = survey(store, listing, mode, self._digests)
@@ -183,19 +182,10 @@ class Extraction:
                         self._progress = progress
                         for loop in shift.loops:
                             self._in_thread(loop)
-                        self._wait(meanwhile)
+                        wait_for(self._threads, meanwhile)
                 finally:
                     self.close()
-        self._wait(meanwhile)
-
-    def _wait(self, meanwhile: Callable[[], None]) -> None:
-        while True:
-            done, running = wait(self._threads, LOOK_SECONDS, FIRST_EXCEPTION)
-            for thread in done:
-                thread.result()
-            if not running:
-                return
-            meanwhile()
+        wait_for(self._threads, meanwhile)
 
     def _announce(self, where: str) -> None:
         log.info(

@@ -18,6 +18,7 @@ from shotseek.pipeline.store.reading import find_keys
 from shotseek.pipeline.store.segments import Segment
 from shotseek.pipeline.store.store import Store
 from shotseek.pipeline.store.sweeping import Sweeper
+from shotseek.pipeline.store.texts import text_keys
 
 KEPT_GENERATIONS = 2  # after a run
 MOST_SMALL_SEGMENTS = 8  # in a column, after a run
@@ -91,6 +92,7 @@ def _needed(store: Store) -> Needed | None:
     if not (generation := latest_generation(store)):
         return None
     keys, surveyed = np.unique(generation.shots.index_keys), store.history.surveyed
+    texts = np.unique(text_keys(generation.videos))
     models = {*generation.manifest.models.values(), *store.named_models()}
     in_use = {column for id_ in models for column in Card.stored(store, id_).columns}
 
@@ -99,6 +101,8 @@ def _needed(store: Store) -> Needed | None:
         remakeable = column == THUMBNAILS or (column.kind != "catalogue" and is_extractable(column))
         if not remakeable or store.history.written[segment] > surveyed:
             return np.ones(len(held), bool)
+        if column.kind == "text":
+            return find_keys(texts, held) >= 0
         return (find_keys(keys, held) >= 0) & (column.kind != "model" or column in in_use)
 
     return needed

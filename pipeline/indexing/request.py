@@ -55,6 +55,12 @@ class IndexRequest(ShotOptions):
     concepts: OptionalPath = option(
         None, "A file with the zero-shot concepts, one a line. The store remembers them.", "FILE"
     )
+    speech: bool | None = option(
+        None, "Transcribe the videos that have sound and no subtitles. The store remembers it."
+    )
+    screen_text: bool | None = option(
+        None, "Read titles, captions, slides and signs. The store remembers it."
+    )
     decoder: Decoder = option("pyav", "The library that decodes the videos.")
     strict: bool = option(False, "End with an error if any video fails.")
     allow_removal: bool = option(False, "Go on even if over half of the videos are gone.")

@@ -19,6 +19,8 @@ class Settings:
     concepts: list[str] | None = None
     weights: str | None = None
     sampling: Sampling | None = None  # None leaves it to each backbone
+    speech: bool = False
+    screen_text: bool = False
 
     @classmethod
     def of(cls, store: Store | None) -> "Settings":
@@ -57,5 +59,7 @@ class Settings:
             profile=profile and replace(profile, concepts=None),
             backbones=list(request.backbones) or backbones,
             sampling=request.sampling or self.sampling,
+            speech=self.speech if request.speech is None else request.speech,
+            screen_text=self.screen_text if request.screen_text is None else request.screen_text,
             concepts=read_concepts(request.concepts) if request.concepts else concepts,
         )

@@ -23,4 +23,5 @@ def store_status(store: Store) -> Status:
         failed=manifest.origin.failed,
         damaged=manifest.origin.damaged,
         indexing=indexing,
+        text=manifest.text,
     )

@@ -34,5 +34,10 @@ class Batch:
     backbones: tuple[Backbone, ...]  # of the feature columns
 
     @property
+    def is_text(self) -> bool:
+        """Then it has one column, of speech or of text on screen."""
+        return self.columns[0].kind == "text"
+
+    @property
     def seconds(self) -> float:
         return sum(each.seconds for each in self.work)

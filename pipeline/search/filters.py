@@ -1,14 +1,19 @@
 """Keep a search to some of the shots."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shotseek.indexes.text.terms import words
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.search.names import composed, under_source
-from shotseek.pipeline.search.request import SearchOptions
+from shotseek.pipeline.search.request import Orientation, SearchOptions
 from shotseek.pipeline.search.shot_lookup import ShotLookup
+from shotseek.pipeline.store.generation import VideoFacts
+
+NEARLY_SQUARE = 1.05
 
 # Says of each shot whether it is kept. None if its option is not given.
 Filter = Callable[[ShotLookup, SearchOptions], NDArray[np.bool_] | None]
@@ -39,7 +44,77 @@ def in_videos(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | 
     return np.isin(shots.table.video_of, [shots.video_number(video) for video in options.videos])
 
 
-FILTERS: list[Filter] = [in_folders, in_videos]
+def by_length(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:
+    if options.min_length is None and options.max_length is None:
+        return None
+    lengths = (shots.table.ends - shots.table.starts).round(3)
+    most = np.inf if options.max_length is None else options.max_length
+    return (lengths >= (options.min_length or 0)) & (lengths <= most)
+
+
+def _by_facts(shots: ShotLookup, keeps: Callable[[VideoFacts], object]) -> NDArray[np.bool_]:
+    """A video that does not state the fact is left out."""
+    shots.check_has_text()
+    return np.array([bool(keeps(each)) for each in shots.generation.facts])[shots.table.video_of]
+
+
+def by_date(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:
+    if not (options.after or options.before):
+        return None
+    after, before = options.after or "0000", options.before or "9999"
+    return _by_facts(shots, lambda facts: facts.recorded and after <= facts.recorded < before)
+
+
+def _words_of(name: str) -> list[str]:
+    if not (found := words(name)):
+        raise InputError(f"{name!r} has no words to search for.")
+    return found
+
+
+def by_camera(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:
+    """Spaces do not count, so "hero 8" finds a HERO8."""
+    if options.camera is None:
+        return None
+    wanted = _words_of(options.camera)
+    fits = cache(lambda camera: all(word in "".join(words(camera or "")) for word in wanted))
+    return _by_facts(shots, lambda facts: fits(facts.camera))
+
+
+def by_place(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:
+    """Whole words count, so "Oman" does not find Romania. "Paris, France" names two."""
+    if options.place is None:
+        return None
+    wanted = [f" {' '.join(_words_of(part))} " for part in options.place.strip(", ").split(",")]
+    spaced = cache(lambda name: f" {' '.join(words(name))} ")
+    return _by_facts(
+        shots,
+        lambda facts: all(any(part in spaced(name) for name in facts.places) for part in wanted),
+    )
+
+
+def _orientation(facts: VideoFacts) -> Orientation | None:
+    if not (facts.width and facts.height):
+        return None
+    if max(facts.width, facts.height) <= NEARLY_SQUARE * min(facts.width, facts.height):
+        return "square"
+    return "landscape" if facts.width > facts.height else "portrait"
+
+
+def by_orientation(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:
+    if not options.orientation:
+        return None
+    return _by_facts(shots, lambda facts: _orientation(facts) == options.orientation)
+
+
+FILTERS: list[Filter] = [
+    in_folders,
+    in_videos,
+    by_length,
+    by_date,
+    by_camera,
+    by_place,
+    by_orientation,
+]
 
 
 def kept_rows(shots: ShotLookup, options: SearchOptions) -> NDArray[np.intp] | None:

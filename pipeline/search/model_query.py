@@ -72,6 +72,12 @@ class ModelQuery:
         ]
 
 
+def unknown_words(by_model: Sequence[ModelQuery]) -> list[str]:
+    """Those that are among no model's concepts."""
+    lacking = [each.use().unknown_words for each in by_model if each.has_concepts]
+    return [word for word in next(iter(lacking), []) if all(word in each for each in lacking)]
+
+
 def _ensemble_terms(by_model: Sequence[ModelQuery], text: str, exact: bool) -> Terms:
     """A model that knows no word of the text would only add noise, so the others take its share."""
     able = [each for each in by_model if each.understood[text]] or by_model

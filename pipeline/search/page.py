@@ -5,13 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from shotseek.pipeline.common.results import Hit, Results
+from shotseek.pipeline.common.results import Hit, Match, Part, Results
+from shotseek.pipeline.search.model_query import unknown_words
 from shotseek.pipeline.search.parts import best_index_rows, part_at
 from shotseek.pipeline.search.ranking import Ranked
 from shotseek.pipeline.search.request import SearchRequest
 from shotseek.pipeline.search.rerank import Ranking
 from shotseek.pipeline.search.retrieve import Retrieved, Scored
 from shotseek.pipeline.search.shot_lookup import ShotLookup
+from shotseek.pipeline.search.words import matches_of
+
+LONG_SECONDS = 15
 
 
 def page(
@@ -22,13 +26,7 @@ def page(
     if ranking.followers and retrieved.later:
         later = _hits(ranking.followers.best(found[0]), retrieved.later, shots)
         hits = [replace(hit, then=follower) for hit, follower in zip(hits, later, strict=True)]
-    uses = [query.use() for query in retrieved.by_model]
-    lacking = [
-        use.unknown_words
-        for use, query in zip(uses, retrieved.by_model, strict=True)
-        if query.has_concepts
-    ]
-    unknown = [word for word in next(iter(lacking), []) if all(word in each for each in lacking)]
+    uses, unknown = [each.use() for each in retrieved.by_model], unknown_words(retrieved.by_model)
     return Results(request.query, shots.generation.number, uses, hits, unknown, retrieved.rewritten)
 
 
@@ -48,11 +46,21 @@ def rows_of_page(best: Callable[[int], Ranked], offset: int, k: int) -> Ranked:
 def _hits(found: Ranked, scored: Scored, shots: ShotLookup) -> list[Hit]:
     """A long shot is explained by its best part."""
     (shot_rows, scores), table = found, shots.table
-    rows = best_index_rows(scored.by_row, table, shot_rows)
+    rows = best_index_rows(scored.by_row, table, shot_rows) if scored.by_row else shot_rows
     concepts = [each for query in scored.by_model for each in query.explain(rows)]
-    return [
-        shots.hit(
-            shot, float(scores[rank]), tuple(each[rank] for each in concepts), part_at(table, row)
-        )
-        for rank, (shot, row) in enumerate(zip(shot_rows.tolist(), rows.tolist(), strict=True))
-    ]
+    hits = []
+    for rank, (shot, row) in enumerate(zip(shot_rows.tolist(), rows.tolist(), strict=True)):
+        explained = tuple(each[rank] for each in concepts)
+        hit = shots.hit(shot, float(scores[rank]), explained, part_at(table, row))
+        hits.append(_with_matches(hit, matches_of(shot, scored.words)) if scored.words else hit)
+    return hits
+
+
+def _with_matches(hit: Hit, matches: tuple[Match, ...]) -> Hit:
+    """In a long shot, the best words say where to look."""
+    part, best = hit.part, next(iter(matches), None)
+    if best and best.start is not None and best.end and hit.start is not None and hit.end:
+        start, end = max(best.start, hit.start), min(best.end, hit.end)
+        if hit.end - hit.start > LONG_SECONDS and start < end:
+            part = Part(start, end)
+    return replace(hit, matches=matches, part=part)

@@ -38,11 +38,15 @@ def parse(query: str) -> Query:
         raise InputError(f"A query may have {MOST_CHARACTERS} characters, not {len(query)}.")
     # A command line may hold bytes that are not text.
     text = _PREAMBLE.sub("", " ".join(query.encode(errors="replace").decode().split()))
-    if re.search(_OPERATOR, text):
+    if has_operators(text):
         return _Parser(text).whole()
     if not words(text):
         raise InputError(f"The query {query!r} has no words to search for.")
     return text
+
+
+def has_operators(query: str) -> bool:
+    return bool(re.search(_OPERATOR, query))
 
 
 def check_count(name: str, count: int, least: int = 1) -> None:

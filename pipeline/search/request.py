@@ -1,8 +1,11 @@
 """The options of a search."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
@@ -26,6 +29,21 @@ def _file_or_content(picture: Any) -> Any:
     return picture if picture is None or isinstance(picture, bytes) else absolute(picture)
 
 
+def _checked_date(given: Any) -> str | None:
+    """Dates in ISO 8601 sort as text does, and a year comes before its first day."""
+    if given is None:
+        return None
+    with suppress(ValueError):
+        if parts := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", str(given).strip()):
+            day = date(*(int(each) for each in parts.groups("1")))
+            return "-".join(day.isoformat().split("-")[: parts.lastindex])
+    raise InputError(f"A date should look like 2019, 2019-02 or 2019-02-12, not {given!r}.")
+
+
+Date = Annotated[str | None, BeforeValidator(_checked_date)]
+Orientation = Literal["landscape", "portrait", "square"]
+
+
 class SearchOptions(Request):
     """How to score the shots, and which to look at. They hold for all the queries of a run too."""
 
@@ -43,6 +61,22 @@ class SearchOptions(Request):
     exact: bool = option(False, "Scan every shot's whole embedding, however large the store is.")
     folders: Names = option((), "Only shots from this folder of the source.", "PATH", name="folder")
     videos: Names = option((), "Only shots of this video.", "ID", name="video")
+    after: Date = option(
+        None, "Only videos recorded on or after 2019, 2019-02 or 2019-02-12.", "DATE"
+    )
+    before: Date = option(None, "Only videos recorded before this year, month or day.", "DATE")
+    camera: str | None = option(None, "Only videos whose camera's name holds this.", "TEXT")
+    place: str | None = option(
+        None, "Only videos recorded in this town, region or country.", "TEXT"
+    )
+    min_length: float | None = option(None, "Only shots of at least so many seconds.", "S", ge=0)
+    max_length: float | None = option(None, "Only shots of at most so many seconds.", "S", ge=0)
+    orientation: Orientation | None = option(None, "Only videos of this shape.")
+    text: bool | None = option(
+        None,
+        "Also find the query in what is said and written, and in names. By default a search does, "
+        "unless it is given a mode, theta or preset, and a run does not.",
+    )
 
     @model_validator(mode="after")
     def _check_theta(self) -> Self:
@@ -55,6 +89,8 @@ class SearchRequest(SearchOptions):
     query: str = option("", "Sentences, which AND, OR and NOT may join.", "QUERY", name="q")
     k: int = option(10, "How many shots to list.", "N", ge=1, le=MOST_HITS)
     offset: int = option(0, "Pass over this many of the best shots.", "N", ge=0, le=MOST_HITS)
+    said: str | None = option(None, "Only shots in which this is said or subtitled.", "TEXT")
+    written: str | None = option(None, "Only shots that have this text on screen.", "TEXT")
     like: str | None = option(None, "Find shots that look like the one with this id.", "SHOT")
     picture: Annotated[Path | bytes | None, BeforeValidator(_file_or_content)] = option(
         None, "Find shots that look like this picture.", "FILE"
@@ -75,6 +111,11 @@ class SearchRequest(SearchOptions):
         if self.like is not None and self.picture is not None:
             raise InputError("Search by a shot or by a picture, not by both.")
         return self
+
+    @property
+    def uses_text(self) -> bool:
+        is_plain = self.mode is None and self.theta is None and self.preset is None
+        return is_plain if self.text is None else self.text
 
     @property
     def has_example(self) -> bool:

@@ -1,23 +1,33 @@
 """The first step of a search: give every shot a score."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
+import numpy as np
 from numpy.typing import NDArray
 
 from shotseek.indexes.fusion import mix
+from shotseek.indexes.text.terms import words
 from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.results import MATCH_KINDS
 from shotseek.pipeline.search.editing import Edits
 from shotseek.pipeline.search.ensemble import shares
 from shotseek.pipeline.search.filters import kept_rows
 from shotseek.pipeline.search.loaded_models import LoadedModels
-from shotseek.pipeline.search.model_query import ModelQuery, query_scores
+from shotseek.pipeline.search.model_query import ModelQuery, query_scores, unknown_words
 from shotseek.pipeline.search.parts import by_best_part
-from shotseek.pipeline.search.query import Query, parse, sentences, written
+from shotseek.pipeline.search.query import Query, has_operators, parse, sentences, written
 from shotseek.pipeline.search.ranking import Scores, mean_of
 from shotseek.pipeline.search.request import SearchRequest
 from shotseek.pipeline.search.shot_lookup import ShotLookup
+from shotseek.pipeline.search.words import (
+    WordsFound,
+    find_helping,
+    find_required,
+    split_quotes,
+    with_gains,
+)
 
 
 @dataclass(frozen=True)
@@ -25,8 +35,9 @@ class Scored:
     """How well each shot fits one query."""
 
     by_shot: Scores
-    by_row: Scores  # of the indexes, where a long shot has one for each of its parts too
+    by_row: Scores | None  # of the pictures' indexes, where a long shot's parts have rows too
     by_model: list[ModelQuery]
+    words: Sequence[WordsFound] = ()
 
 
 @dataclass(frozen=True)
@@ -39,14 +50,54 @@ class Retrieved:
 
 
 def retrieve(models: LoadedModels, shots: ShotLookup, request: SearchRequest) -> Retrieved:
+    query, required = _required_words(shots, request)
+    among = kept_rows(shots, request)
+    if not required:
+        return _by_pictures(models, shots, request, query, among)
+    by_phrase = np.array([each.by_shot() for each in required])
+    by_words, matching = by_phrase.mean(axis=0), np.flatnonzero(by_phrase.all(axis=0))
+    scores = Scores(lambda rows: by_words if rows is None else by_words[rows], estimated=False)
+    among = matching if among is None else np.intersect1d(among, matching, assume_unique=True)
+    if not (query.strip() or request.has_example or request.add):
+        if request.then is not None:
+            raise InputError("A search for one shot and then another needs a query for the first.")
+        return Retrieved(Scored(scores, None, [], required), None, among, [], None)
+    found = _by_pictures(models, shots, request, query, among)
+    both = mean_of(found.first.by_shot, scores)
+    return replace(
+        found, first=replace(found.first, by_shot=both, words=[*required, *found.first.words])
+    )
+
+
+def _required_words(shots: ShotLookup, request: SearchRequest) -> tuple[str, list[WordsFound]]:
+    """The query less its phrases in quotes, and where the words are that a hit must have."""
+    query, required = request.query, list[WordsFound]()
+    if request.uses_text and shots.has_text and not has_operators(query):
+        quoted, rest = split_quotes(query)
+        for phrase in quoted:
+            query = rest if words(rest) else ""
+            required += find_required(shots, f'"{phrase}"', MATCH_KINDS)
+    if request.said is not None:
+        required += find_required(shots, request.said, ["said"])
+    if request.written is not None:
+        required += find_required(shots, request.written, ["written"])
+    return query, required
+
+
+def _by_pictures(
+    models: LoadedModels,
+    shots: ShotLookup,
+    request: SearchRequest,
+    query: str,
+    among: NDArray | None,
+) -> Retrieved:
     edits = Edits(request.add, request.drop, request.negate)
-    is_typed = request.query.strip() or not (request.has_example or request.add)
-    typed = parse(request.query) if is_typed else None
+    is_typed = query.strip() or not (request.has_example or request.add)
+    typed = parse(query) if is_typed else None
     first = edits.applied_to(typed)
     if first is None and not request.has_example:
         raise InputError(f"Nothing is left of the query {request.query!r} to search for.")
     second = None if request.then is None else parse(request.then)
-    among = kept_rows(shots, request)
 
     ensemble, by_example = models.ensemble(request), []
     if request.has_example:
@@ -67,6 +118,12 @@ def retrieve(models: LoadedModels, shots: ShotLookup, request: SearchRequest) ->
         return Scored(by_best_part(by_row, shots.table), by_row, queries)
 
     found, later = scored(first, *by_example), scored(second) if second else None
+    is_plain = isinstance(first, str) and first == typed and not request.has_example
+    if is_plain and request.uses_text and (helping := find_helping(shots, str(first))):
+        has_concepts = any(each.has_concepts for each in found.by_model)
+        names_only_things = has_concepts and not unknown_words(found.by_model)
+        with_words = with_gains(found.by_shot, helping, names_only_things)
+        found = replace(found, by_shot=with_words, words=[helping])
     both = by_model(first, second) if second else found.by_model
     return Retrieved(found, later, among, both, None if first == typed else written(first))
 

@@ -23,6 +23,7 @@ def run_text(searcher: Searcher, request: RunRequest) -> str:
         queries = with_manual_queries(queries, request.manual)
     check_queries(queries)
     options = {name: getattr(request, name) for name in SearchOptions.model_fields}
+    options["text"] = bool(request.text)
     answers = []
     with Progress("Searching", len(queries), "topics") as progress:
         for topic, query in queries.items():

@@ -8,7 +8,8 @@ from threading import Lock
 
 import numpy as np
 
-from shotseek.pipeline.common.errors import NotFoundError
+from shotseek.indexes.text.index import TextIndex
+from shotseek.pipeline.common.errors import NotFoundError, StoreError
 from shotseek.pipeline.common.results import ConceptScore, Hit, Part, VideoInfo
 from shotseek.pipeline.formats.references import ROUNDING, Reference, parse_reference
 from shotseek.pipeline.search.names import Names, composed, under_source
@@ -16,17 +17,20 @@ from shotseek.pipeline.search.order import TimeOrder
 from shotseek.pipeline.search.query import check_count
 from shotseek.pipeline.search.video_keys import VideoKeys
 from shotseek.pipeline.store.columns import THUMBNAILS, ColumnSpec
-from shotseek.pipeline.store.generation import Generation
+from shotseek.pipeline.store.generation import TEXT, Generation
 from shotseek.pipeline.store.reading import ColumnReader
+from shotseek.pipeline.store.seals import reading
 from shotseek.pipeline.store.shot_table import ShotTable, Video
+
+SHOWN_FACTS = ("recorded", "camera", "place", "width", "height", "rate", "timecode")
 
 
 class ShotLookup:
     def __init__(self, generation: Generation) -> None:
         self.generation = generation
         self.source = generation.manifest.origin.source
-        self._opening = Lock()
-        self.keys = VideoKeys(generation, self._opening)
+        self.opening = Lock()  # over the store's columns
+        self.keys = VideoKeys(generation, self.opening)
 
     @cached_property
     def table(self) -> ShotTable:
@@ -35,6 +39,23 @@ class ShotLookup:
     @cached_property
     def order(self) -> TimeOrder:
         return TimeOrder(self.table)
+
+    @property
+    def has_text(self) -> bool:
+        return self.generation.manifest.text_digest is not None
+
+    def check_has_text(self) -> None:
+        if not self.has_text:
+            raise StoreError(
+                "An earlier release made this store, which has no words or facts of its videos yet: "
+                "run `shotseek index`, which extracts no picture again."
+            )
+
+    @cached_property
+    def text_index(self) -> TextIndex:
+        self.check_has_text()
+        with reading(folder := self.generation.folder / TEXT):
+            return TextIndex(folder)
 
     @cached_property
     def _rows(self) -> Names:
@@ -127,8 +148,22 @@ class ShotLookup:
             for times in (table.starts, table.ends)
         )
         shot, path, key = table.ids[row], self._path(video), self.keys.key(row)
+        facts = self.generation.facts[table.video_of[row]]
+        known = {"recorded": facts.recorded, "camera": facts.camera, "place": facts.place}
         return Hit(
-            shot, video.id, start, end, score, path, video.title, concepts, key=key, part=part
+            shot,
+            video.id,
+            start,
+            end,
+            score,
+            path,
+            video.title,
+            concepts,
+            None,
+            key,
+            part,
+            (),
+            **known,
         )
 
     def neighbours(self, shot: str, count: int) -> list[Hit]:
@@ -141,7 +176,7 @@ class ShotLookup:
         return float(np.nanmax(self.table.ends[self.order.of_video(video)]))
 
     def column(self, column: ColumnSpec) -> ColumnReader:
-        with self._opening:
+        with self.opening:
             return self.generation.store.column(column)
 
     def thumbnail(self, shot: str) -> bytes:
@@ -161,7 +196,13 @@ class ShotLookup:
         )
         counts = np.diff(self.order.bounds)
         return [
-            VideoInfo(video.id, self._path(video), video.title, int(counts[number]))
+            VideoInfo(
+                video.id,
+                self._path(video),
+                video.title,
+                int(counts[number]),
+                **{name: getattr(self.generation.facts[number], name) for name in SHOWN_FACTS},
+            )
             for number, video in islice(found, limit)
         ]
 

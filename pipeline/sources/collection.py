@@ -1,5 +1,6 @@
 """A source's videos, each with its id, its content's hash and the origin of its shots."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,9 @@ from shotseek.pipeline.common.progress import Progress
 from shotseek.pipeline.common.reports import Problem
 from shotseek.pipeline.sources import v3c
 from shotseek.pipeline.sources.files import Listing, list_source, printable, video_ids
+from shotseek.pipeline.sources.sidecars import match_subtitles
 from shotseek.pipeline.store.generation import Origin
+from shotseek.pipeline.store.shot_table import UNREADABLE, content_key
 
 HASHING_THREADS = 4
 SECONDS_BETWEEN_SAVES = 30  # hashing V3C1 takes hours, which a kill must not cost
@@ -31,6 +34,7 @@ class SourceVideo:
     sha256: str
     shots: Sequence[Span] | Literal["detect", "whole"]
     title: str | None = None
+    sidecars: tuple[tuple[Path, str], ...] = ()  # each with its content key
 
     @cached_property
     def key(self) -> str:
@@ -59,6 +63,7 @@ class SourceFile:
     id: str
     path: Path
     v3c_root: Path | None
+    sidecars: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -130,9 +135,12 @@ def name_files(listing: Listing, published: Mapping[str, str] | None = None) -> 
         for path, v3c_root, plain_id in zip(paths, v3c_roots, plain_ids, strict=True)
     ]
     uses, collection = Counter(ids), Collection(listing.root, listing=listing)
+    subtitles = match_subtitles(paths, listing.subtitles) if listing.subtitles else {}
     for path, id_, v3c_root in zip(paths, ids, v3c_roots, strict=True):
         if uses[id_] == 1:
-            collection.unhashed[id_] = SourceFile(id_, path, v3c_root)
+            info = [v3c.info_of(v3c_root, id_)] if v3c_root else []
+            sidecars = subtitles.get(path, []) + info
+            collection.unhashed[id_] = SourceFile(id_, path, v3c_root, sidecars)
         else:
             reason = f"{printable(str(path))} is one of {uses[id_]} files with this id."
             collection.add(Problem(id_, reason))
@@ -150,11 +158,22 @@ def _read(
             return None
         shots = _shots(mode, file.id, file.v3c_root)
         title = v3c.read_title(file.v3c_root, file.id) if file.v3c_root else None
-        return SourceVideo(file.id, file.path, stamp, digest, shots, title)
+        sidecars = [(p, _sidecar_key(p, sha256)) for p in file.sidecars if os.path.isfile(p)]
+        if not all(key for _, key in sidecars):
+            return None
+        return SourceVideo(file.id, file.path, stamp, digest, shots, title, tuple(sidecars))
     except InputError as error:
         return Problem(file.id, str(error))
     except OSError as error:
         return Unread(file.id, f"cannot be read: {error.strerror}")
+
+
+def _sidecar_key(path: Path, sha256: Callable[[Path, str], str | None]) -> str:
+    """Empty if `sha256` gives none. One that cannot be read must not cost its video."""
+    try:
+        return content_key(sha256(path, file_stamp(path)) or "")
+    except OSError:
+        return UNREADABLE
 
 
 def recall_hashes(collection: Collection, mode: ShotMode, digests: DigestCache) -> None:

@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from shotseek.pipeline.formats.subtitles import SUFFIXES
+
 from shotseek.extractors import dvd
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.sources import v3c
@@ -44,6 +46,7 @@ class Listing:
 
     root: Path
     paths: list[Path] = field(default_factory=list)  # of the video files
+    subtitles: list[Path] = field(default_factory=list)
     unreachable: dict[str, str] = field(default_factory=dict)  # folders
     hollow: dict[str, str] = field(default_factory=dict)  # the same, if they ever held videos
     passed_over: dict[str, str] = field(default_factory=dict)
@@ -55,11 +58,18 @@ class Listing:
 def list_source(source: Path) -> Listing:
     if not source.exists():
         raise InputError(f"The source {source} does not exist.")
-    listing = Listing(source.parent, [source]) if source.is_file() else _walk(source)
+    listing = _single(source) if source.is_file() else _walk(source)
     if not listing.paths:
         found = [*listing.unreachable.items(), *listing.passed_over.items()]
         why = f" ({printable(found[0][0]) or 'it'} {found[0][1]})" if found else ""
         raise InputError(f"There are no video files in {source}{why}.")
+    return listing
+
+
+def _single(video: Path) -> Listing:
+    listing = Listing(video.parent, [video])
+    with suppress(OSError):
+        listing.subtitles = [p for p in video.parent.iterdir() if p.suffix.lower() in SUFFIXES]
     return listing
 
 
@@ -103,7 +113,9 @@ def _walk(source: Path) -> Listing:
 
 
 def _note_other_file(entry: os.DirEntry[str], listing: Listing) -> None:
-    if entry.name.lower().endswith(CAMERA_RAW):
+    if entry.name.lower().endswith(tuple(SUFFIXES)):
+        listing.subtitles.append(Path(entry.path))
+    elif entry.name.lower().endswith(CAMERA_RAW):
         listing.passed_over[listing.relative(entry.path)] = "is in a camera's raw format"
     elif entry.is_symlink():
         try:

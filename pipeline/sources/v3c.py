@@ -1,6 +1,7 @@
 """V3C's layout: `videos/00001/00001.mp4`, `msb/00001.tsv` and `info/00001.json`."""
 
 import csv
+import html
 import json
 import math
 import re
@@ -35,14 +36,31 @@ def root_of(video: Path) -> Path | None:
     return None
 
 
-def read_title(root: Path, video_id: str) -> str | None:
-    """A title is a nicety, so a missing or broken info file costs nothing else."""
+def info_of(root: Path, video_id: str) -> Path:
+    return root / "info" / f"{video_id}.json"
+
+
+def _texts(info: Path, *names: str) -> list[str]:
+    """They are a nicety, so a missing or broken info file costs nothing else."""
     try:
-        text = (root / "info" / f"{video_id}.json").read_text("utf-8-sig", errors="replace")
-        title = json.loads(text, strict=False)["title"]
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-    return title.encode(errors="replace").decode() if isinstance(title, str) else None
+        content = json.loads(info.read_text("utf-8-sig", errors="replace"), strict=False)
+        values = [content.get(name) for name in names]
+    except (OSError, ValueError, AttributeError, RecursionError):
+        return []
+    flat = [each for value in values for each in (value if isinstance(value, list) else [value])]
+    return [each.encode(errors="replace").decode() for each in flat if isinstance(each, str)]
+
+
+def read_title(root: Path, video_id: str) -> str | None:
+    return next(iter(_texts(info_of(root, video_id), "title")), None)
+
+
+def read_description(info: Path) -> list[str]:
+    """Its description, which is Vimeo's HTML, and then its tags."""
+    described = [
+        html.unescape(re.sub(r"</?\w[^<>]*>", " ", t)) for t in _texts(info, "description")
+    ]
+    return [*described, ", ".join(_texts(info, "tags"))]
 
 
 def read_shots(root: Path, video_id: str) -> list[Span]:

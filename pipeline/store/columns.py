@@ -10,7 +10,7 @@ from shotseek.pipeline.common.digests import fingerprint
 @dataclass(frozen=True)
 class ColumnSpec:
     name: str
-    kind: Literal["features", "model", "catalogue"]
+    kind: Literal["features", "model", "catalogue", "text"]
     width: int
     dtype: str
     # Everything that changes what the values mean, and nothing about where they were computed.

@@ -2,18 +2,21 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from shotseek.extractors.facts import Facts
 from shotseek.pipeline.common.errors import StoreDamaged, StoreError
-from shotseek.pipeline.common.reports import Problem
+from shotseek.pipeline.common.reports import Problem, TextStatus
 from shotseek.pipeline.store.locks import Lock, share
 from shotseek.pipeline.store.seals import SEAL, reading
 from shotseek.pipeline.store.shot_table import ShotTable, Video, load_videos
 from shotseek.pipeline.store.store import Store
 
 MANIFEST = "manifest.json"
+TEXT = "text"  # a folder, which a generation of format 1 lacks
+FACTS = f"{TEXT}/facts.json"
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Manifest:
     models: dict[str, str]  # each name's model id
     embedded: dict[str, int]  # how many of the shots each model could embed
     default_models: list[str]
+    text_digest: str | None = None
+    text: TextStatus = field(default_factory=TextStatus, compare=False)  # it follows from those
 
     def save(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(json.dumps(asdict(self), indent=1))
@@ -43,7 +48,25 @@ class Manifest:
             content = json.loads((folder / MANIFEST).read_bytes())
             origin = content.pop("origin")
             failed, damaged = ([Problem(**p) for p in origin[k]] for k in ("failed", "damaged"))
-            return cls(Origin(origin["source"], failed, damaged), **content)
+            text = content.pop("text", {})
+            text |= {"problems": [Problem(**each) for each in text.get("problems", ())]}
+            return cls(
+                Origin(origin["source"], failed, damaged), **content, text=TextStatus(**text)
+            )
+
+
+@dataclass(frozen=True)
+class VideoFacts(Facts):
+    places: list[str] = field(default_factory=list)  # the place's name, and then others for it
+
+    @property
+    def place(self) -> str | None:
+        return self.places[0] if self.places else None
+
+
+def save_facts(folder: Path, facts: list[VideoFacts]) -> None:
+    known = [{k: v for k, v in vars(each).items() if v not in (None, [])} for each in facts]
+    (folder / FACTS).write_text(json.dumps(known))
 
 
 @dataclass(frozen=True)
@@ -64,6 +87,14 @@ class Generation:
     def videos(self) -> list[Video]:
         """Those of `shots`, which takes far longer to read."""
         return load_videos(self.folder)
+
+    @cached_property
+    def facts(self) -> list[VideoFacts]:
+        """Of each of `videos`."""
+        if not self.manifest.text_digest:
+            return [VideoFacts()] * self.manifest.videos
+        with reading(self.folder / FACTS):
+            return [VideoFacts(**each) for each in json.loads((self.folder / FACTS).read_bytes())]
 
 
 def latest_generation(store: Store) -> Generation | None:

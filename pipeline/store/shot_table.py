@@ -14,6 +14,8 @@ from shotseek.pipeline.common.digests import Keys
 from shotseek.pipeline.store.seals import reading
 from shotseek.pipeline.store.segments import read_array, write_list
 
+UNREADABLE = "unreadable"  # in place of a content key
+
 
 @dataclass(frozen=True)
 class Video:
@@ -21,6 +23,8 @@ class Video:
     path: str | None = None  # under the source; None while its shots are only imported ids
     title: str | None = None
     key: str | None = None  # see `content_key`; None with no file, and in generations of format 1
+    # The content keys of its subtitle files, by their names.
+    sidecars: dict[str, str] = field(default_factory=dict, hash=False)
 
 
 def content_key(sha256: str) -> str:

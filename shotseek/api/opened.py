@@ -1,6 +1,7 @@
 """Search a store."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from threading import Event, RLock
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,7 +11,15 @@ from shotseek.pipeline.common.machine import Machine, weights_folder
 from shotseek.pipeline.common.options import takes_options
 from shotseek.pipeline.common.paths import PathLike, absolute, listed
 from shotseek.pipeline.common.reports import Status
-from shotseek.pipeline.common.results import Concepts, Export, Hit, ModelInfo, Results, VideoInfo
+from shotseek.pipeline.common.results import (
+    Concepts,
+    Export,
+    Hit,
+    ModelInfo,
+    Results,
+    Transcript,
+    VideoInfo,
+)
 from shotseek.pipeline.exporting.formats import format_for
 from shotseek.pipeline.exporting.stopping import stopped_by
 from shotseek.pipeline.formats.trec import (
@@ -158,6 +167,40 @@ class OpenStore:
         return resolve(self._video_files, id)
 
     @as_shotseek_errors()
+    def shots(self, video: str | None = None) -> list[Hit]:
+        """List the shots of each video in time order, with a score of 0.
+
+        Args:
+            video: Only those of the video with this id or path.
+        """
+        order = self._shots.order
+        rows = order.rows if video is None else order.of_video(self._shots.video_number(video))
+        return [self._shots.hit(row) for row in rows.tolist()]
+
+    @as_shotseek_errors()
+    def transcript(self, video: str) -> Transcript:
+        """Give all that is said and written in a video, as far as the store knows it.
+
+        Args:
+            video: Its id or path.
+        """
+        from shotseek.pipeline.search.transcripts import transcript
+
+        return transcript(self._shots, video)
+
+    @as_shotseek_errors()
+    def whole(self, video: str) -> Hit:
+        """Give a hit that spans a whole video. Export it as `srt`, `vtt` or `text` for a transcript.
+
+        Args:
+            video: Its id or path.
+        """
+        first, *_ = shots = self.shots(video)
+        if first.start is None:
+            return first
+        return self.shot(replace(first, start=0.0, end=max(hit.end or 0 for hit in shots)))
+
+    @as_shotseek_errors()
     def neighbours(self, id: Hit | str, count: int = 5) -> list[Hit]:
         """List a shot with those around it in its video, in time order.
 
@@ -275,7 +318,7 @@ class OpenStore:
         Args:
             shots: Hits, shots' ids or references, or one of those.
             out: The path to write, or "-" for standard output.
-            format: csv, json, trec, otio, sheet or clips. By default the name of `out` tells.
+            format: csv, json, trec, otio, sheet, srt, vtt, text or clips. By default the name of `out` tells.
             topic: A TREC run's first column.
             tag: A TREC run's last column.
             overwrite: Whether to replace files of the same name.

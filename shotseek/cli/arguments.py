@@ -47,8 +47,13 @@ def build_parser() -> ArgumentParser:
     _finding(search)
     _json(search)
 
+    shots = command("shots", "List the shots of a store, or of one video.")
+    _store(shots)
+    shots.add_argument("--video", metavar="ID", help="only those of this video")
+    _json(shots)
+
     _exporting(
-        command("export", "Write hits or picked shots as a table, timeline, clips or sheet.")
+        command("export", "Write hits, picks or a video as a timeline, clips, a table and more.")
     )
 
     serve = command("serve", "Serve the search page and the HTTP API.")

@@ -61,8 +61,10 @@ def _open(options: dict[str, Any], one_off: bool = False) -> shotseek.OpenStore:
 
 
 def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shotseek.Results:
-    if not (query or options.keys() & {"like", "picture", "add"}):
-        raise shotseek.InputError("Say what to search for: a QUERY, --like or --picture.")
+    if not (query or options.keys() & {"like", "picture", "add", "said", "written"}):
+        raise shotseek.InputError(
+            "Say what to search for: a QUERY, --said, --written, --like or --picture."
+        )
     if "within" in options and "then" not in options:
         raise shotseek.InputError("--within is for a search with --then.")
     results = opened.search(" ".join(query), **options)
@@ -74,6 +76,8 @@ def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shot
         print(f"Not among the concepts: {', '.join(results.unknown_words)}.", file=sys.stderr)
     if not results:
         print("No shot is left to list.", file=sys.stderr)
+        for line in printing.missing_words_lines(opened.status().text, options.keys()):
+            print(line, file=sys.stderr)
     return results
 
 
@@ -106,7 +110,9 @@ def _export(
     format_for(None if is_piped else Path(how["out"]), how["format"])  # before a slow search
     opened = _open(options, one_off=True)
     chosen: Iterable[shotseek.Hit | str]
-    if not shots and picks is None:
+    if not (shots or picks or options["query"]) and options.keys() == {"query", "videos"}:
+        chosen = [opened.whole(video) for video in options["videos"]]
+    elif not shots and picks is None:
         chosen = _found(opened, **options)
     elif options != {"query": []}:
         raise shotseek.InputError(
@@ -117,6 +123,11 @@ def _export(
     exported = opened.export(chosen, **how)
     with redirect_stdout(sys.stderr if is_piped else sys.stdout):
         show(exported, printing.export_lines)
+
+
+def _shots(show: Show, store: str, video: str | None) -> None:
+    opened = shotseek.open(store)
+    show(shotseek.Results("", opened.generation, [], opened.shots(video), []), printing.shots_lines)
 
 
 def _run(show: Show, **options: Any) -> None:
@@ -189,6 +200,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "demo": _demo,
     "index": _index,
     "search": _search,
+    "shots": _shots,
     "export": _export,
     "serve": _serve,
     "run": _run,

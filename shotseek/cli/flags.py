@@ -1,6 +1,6 @@
 """Make flags from the options of a request."""
 
-from argparse import SUPPRESS, _ActionsContainer
+from argparse import SUPPRESS, BooleanOptionalAction, _ActionsContainer
 from collections.abc import Container, Sequence
 from functools import partial
 from typing import Any
@@ -45,7 +45,7 @@ def in_any_case(allowed: Sequence[str], text: str) -> str:
 def _reading(field: FieldInfo) -> dict[str, Any]:
     kind, placeholder = value_types(field)[0], spelling(field).placeholder
     if kind is bool:
-        return {"action": "store_true"}
+        return {"action": BooleanOptionalAction if field.default is None else "store_true"}
     if allowed := choices(field):
         return {"choices": allowed, "type": partial(in_any_case, allowed)}
     if not is_repeated(field):

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import timedelta
 from pathlib import Path
 from statistics import fmean
@@ -16,6 +16,7 @@ from shotseek.pipeline.common.reports import (
     IndexSummary,
     Problem,
     Status,
+    TextStatus,
     TrainingResult,
     Verification,
 )
@@ -66,6 +67,30 @@ def results_lines(results: Results, offset: int = 0) -> Iterator[str]:
         part = f"best at {clock(hit.part.start)}-{clock(hit.part.end)}" if hit.part else ""
         where = (hit.span, part, hit.title or hit.path)
         cells = (label, hit.shot.ljust(width), *where, _explanation(hit))
+        yield "  ".join(filter(None, cells))
+        for match in hit.matches:
+            when = "" if match.start is None else f" at {clock(match.start)}"
+            yield f"{'':12}{match.kind}{when}: {match.text}"
+
+
+def missing_words_lines(text: TextStatus, options: Container[str]) -> Iterator[str]:
+    if "said" in options and text.untranscribed:
+        yield _speech_advice(text)
+    if "written" in options and not text.screen_read:
+        yield "No text on screen has been read: run `shotseek index` with --screen-text."
+
+
+def _speech_advice(text: TextStatus) -> str:
+    return (
+        f"To search what is said in {counted(text.untranscribed, 'video')} with sound and no "
+        "subtitles, run `shotseek index` with --speech."
+    )
+
+
+def shots_lines(shots: Results) -> Iterator[str]:
+    width = max((len(hit.shot) for hit in shots), default=0)
+    for hit in shots:
+        cells = (hit.shot.ljust(width), hit.span, hit.recorded, hit.camera, hit.place, hit.path)
         yield "  ".join(filter(None, cells))
 
 
@@ -137,7 +162,7 @@ def _comparison_lines(evaluation: Evaluation, comparison: Comparison) -> Iterato
 def _activity_line(activity: Activity) -> str:
     if activity.state == "failed":
         return f"The last run did not finish: {activity.error}"
-    if activity.stage != "extract":
+    if activity.stage not in ("extract", "speech", "screen-text"):
         return f"A run is under way, at its {activity.stage} stage."
     left = activity.seconds_left
     return (
@@ -165,6 +190,14 @@ def status_lines(status: Status) -> Iterator[str]:
     for model, shots in status.models.items():
         default = " (searched by default)" if model in status.default_models else ""
         yield f"Model: {model}, {counted(shots, 'shot')}{default}"
+    for label, count in (
+        ("Subtitles", status.text.subtitled),
+        ("Speech", status.text.transcribed),
+        ("Text on screen", status.text.screen_read),
+    ):
+        if count:
+            yield f"{label}: {counted(count, 'video')}"
+    yield from _problems("Not read", status.text.problems)
     yield from _problems("Failed", status.failed)
     yield from _problems("Damaged", status.damaged)
     if not status.models:
@@ -193,6 +226,8 @@ def summary_lines(summary: IndexSummary) -> Iterator[str]:
             "What could not be reached is tried again by each run. A video that could not be "
             "decoded is tried again when it changes, or with --retry-failed."
         )
+    if summary.text.untranscribed:
+        yield _speech_advice(summary.text)
     if summary.older_shots:
         yield (
             f"{counted(summary.older_shots, 'video')} kept the shots that an earlier release "
@@ -230,6 +265,10 @@ def plan_lines(plan: IndexPlan) -> Iterator[str]:
         f"Would embed about {counted(plan.shots_to_embed, 'shot')}, "
         f"and remove {counted(plan.videos_to_remove, 'video')}."
     )
+    if plan.seconds_to_transcribe:
+        yield f"Would transcribe up to {clock(plan.seconds_to_transcribe)} of sound."
+    if plan.seconds_to_read_on_screen:
+        yield f"Would read the text on screen in {clock(plan.seconds_to_read_on_screen)} of video."
     if plan.needs_allow_removal:
         yield "That is over half of the videos, which needs --allow-removal."
     yield f"Time: about {timedelta(seconds=math.ceil(plan.estimated_seconds))} on this machine"

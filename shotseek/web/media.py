@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
 from shotseek.pipeline.common.errors import NotFoundError
-from shotseek.pipeline.common.results import Hit
+from shotseek.pipeline.common.results import Hit, Transcript
 from shotseek.web import originals
 from shotseek.web.answers import answer
 from shotseek.web.dependencies import ShotId, Store
@@ -22,6 +22,7 @@ RANGES: dict[int | str, dict[str, Any]] = {
 }
 
 router = APIRouter()
+VideoId = Annotated[str, Query(description="A video's id")]
 At = Annotated[float | None, Query(ge=0, allow_inf_nan=False, description="Seconds of the video")]
 
 
@@ -42,6 +43,18 @@ def shot(shot: ShotId, store: Store) -> Response:
     except NotFoundError as error:
         return answer(ShotView(hit, around, None, str(error)))
     return answer(ShotView(hit, around, "video" if as_it_is else "preview", None))
+
+
+@router.get("/shots", response_model=list[Hit])
+def shots(video: VideoId, store: Store) -> Response:
+    """A video's shots, in time order."""
+    return answer(store.shots(video))
+
+
+@router.get("/transcript", response_model=Transcript)
+def transcript(video: VideoId, store: Store) -> Response:
+    """All that is said and written in a video. `/export` gives it as SRT, VTT or text."""
+    return answer(store.transcript(video))
 
 
 @router.get("/thumbnail", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})

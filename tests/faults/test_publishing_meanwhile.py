@@ -6,7 +6,7 @@ import pytest
 
 import shotseek
 from shotseek.pipeline.indexing import extraction
-from shotseek.pipeline.indexing.stages import interim, plan, waves
+from shotseek.pipeline.indexing.stages import crew, interim, plan, waves
 from shotseek.pipeline.indexing.stages.interim import Pace
 from shotseek.pipeline.store.activity import read_activity
 from shotseek.pipeline.store.store import Store
@@ -25,7 +25,7 @@ def eagerly(archive, monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(plan, "BATCH_VIDEOS", 1)
-            patch.setattr(extraction, "LOOK_SECONDS", 0.01)
+            patch.setattr(crew, "LOOK_SECONDS", 0.01)
             patch.setattr(Pace, "is_due", lambda *_: True)
             return archive.index(on_batch=on_batch, **options)
 

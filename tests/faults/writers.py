@@ -14,11 +14,12 @@ import shotseek
 from shotseek.extractors.backbones.catalogue import BACKBONES
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.indexing import housekeeping
-from shotseek.pipeline.indexing.stages import plan
+from shotseek.pipeline.indexing.stages import file_texts, plan
 from shotseek.pipeline.indexing.stages.extract import extract_batch, extract_here
 from shotseek.pipeline.indexing.worker import supervisor
 from shotseek.pipeline.indexing.worker.engines import Setup
 from shotseek.pipeline.indexing.worker.extracting import rehearse
+from shotseek.pipeline.indexing.worker.headers import read_container
 from tests.support.probes import PROBES
 from tests.support.runs import run_index
 
@@ -70,7 +71,8 @@ def _write(tell, source, store, options, die_at, every_change, supervised):
         probes, machine = [PROBES["number"]], Machine(Path(options["weights"]))
         supervisor.call(rehearse, probes, Setup.find(probes, machine))
     else:
-        plan.read_lengths = lambda paths: {}  # it would start the worker
+        plan.read_lengths = lambda paths: {}  # these would start the worker
+        file_texts.read_containers = lambda paths, _: {path: read_container(path) for path in paths}
     if die_at is not None:
         _die_before(die_at, str(store), every_change)
     tell.send(("ready", None))

@@ -26,6 +26,8 @@ SHOT, HITS = {"params": {"shot": REAL["shot"]}}, {"hits": [{"shot": REAL["shot"]
 # A request that must succeed, for each operation that needs more than its address.
 GOOD = {
     "GET /api/search": {"params": {"q": REAL["q"]}},
+    "GET /api/shots": {"params": {"video": "late"}},
+    "GET /api/transcript": {"params": {"video": "late"}},
     "POST /api/search": {"content": png("red")},
     "POST /api/picture": {"content": png("red")},
     "POST /api/picks": {"json": HITS},

@@ -11,6 +11,7 @@ from shotseek.pipeline.common.digests import keys_of
 from shotseek.pipeline.indexing.spans import known_spans
 from shotseek.pipeline.indexing.work import VideoShots
 from shotseek.pipeline.sources.collection import Collection, SourceVideo
+from shotseek.pipeline.sources.files import printable
 from shotseek.pipeline.store.columns import ADOPTED_KEYS, IMPORTED_SHOTS
 from shotseek.pipeline.store.generation import undamaged_generation
 from shotseek.pipeline.store.shot_table import ShotTable, Video, content_key
@@ -61,7 +62,8 @@ def _as_published(store: Store, ids: Container[str]) -> Iterator[tuple[Video, Vi
 
 def _listed(video: SourceVideo, root: Path) -> Video:
     path = video.path.relative_to(root).as_posix()
-    return Video(video.id, path, video.title, content_key(video.sha256))
+    sidecars = {printable(file.name): key for file, key in video.sidecars}
+    return Video(video.id, path, video.title, content_key(video.sha256), sidecars)
 
 
 def shot_table(store: Store, collection: Collection, with_imported: bool = True) -> ShotTable:

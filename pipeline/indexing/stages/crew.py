@@ -1,6 +1,7 @@
 """Who decodes the backlog: worker processes on this machine, or whatever a scheduler offers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,6 +24,7 @@ from shotseek.pipeline.store.store import Store
 MOST_GPU_WORKERS = 3
 CORES_A_GPU_WORKER = 4
 GPU_BYTES_A_WORKER = 10 << 30
+LOOK_SECONDS = 0.5
 
 Extract = Callable[[Store, Batch, Machine, Advance], BatchReport]
 
@@ -35,6 +37,17 @@ class Shift(NamedTuple):
 class Crew(Protocol):
     def at_work(self, backlog: Backlog) -> AbstractContextManager[Shift]:
         """Entered only once there is a video to decode."""
+
+
+def wait_for(threads: Sequence[Future[None]], meanwhile: Callable[[], None]) -> None:
+    """Until all have ended, or one raises."""
+    while True:
+        done, running = wait(threads, LOOK_SECONDS, FIRST_EXCEPTION)
+        for thread in done:
+            thread.result()
+        if not running:
+            return
+        meanwhile()
 
 
 def workers_for_gpu(cores: int, gpu_bytes: int | None = None) -> int:

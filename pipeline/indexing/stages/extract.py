@@ -2,7 +2,8 @@
 
 import socket
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from shotseek.pipeline.indexing.worker.extracting import (
     rehearse,
 )
 from shotseek.pipeline.indexing.worker.retrying import try_each, until_done
+from shotseek.pipeline.indexing.worker.text_readers import read_text
 from shotseek.pipeline.store.features import weights_sha256
 from shotseek.pipeline.store.store import Store
 
@@ -41,7 +43,9 @@ def extract_batch(
             setup = _setup(batch, machine)
             if on_trial:
                 supervisor.call(rehearse, batch.backbones, setup)
-            supervisor.call(extract, store.path, left, setup, hear=tally.hear)
+            # Their runtimes each bring their own threads, which must not meet torch's.
+            with supervisor.apart() if batch.is_text else nullcontext():
+                supervisor.call(_work(batch), store.path, left, setup, hear=tally.hear)
 
     for path, lost in until_done(list(by_path), attempt).items():
         # A disk that does not answer hangs the decoder too, and then cannot be read through.
@@ -57,8 +61,12 @@ def extract_here(
     """The same with no worker, so a decoder's hang or crash is this process's."""
     tally = _Tally(batch, advance)
     if (left := still_to_do(store, batch)).work:
-        extract(store.path, left, _setup(batch, machine), tally.hear)
+        _work(batch)(store.path, left, _setup(batch, machine), tally.hear)
     return tally.finish()
+
+
+def _work(batch: Batch) -> Callable[[Path, Batch, Setup, Callable[[News], None]], None]:
+    return read_text if batch.is_text else extract
 
 
 def _setup(batch: Batch, machine: Machine) -> Setup:

@@ -4,17 +4,16 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 
-from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.indexing.worker.extracting import BatchReport
 from shotseek.pipeline.sources.collection import SourceVideo
 from shotseek.pipeline.store.store import Store
 
 
 class Failures:
-    """Each goes by its content, and holds for one decoder. Losing the file only costs time."""
+    """Each goes by its content, and holds for one `reader`, such as a decoder. Losing the file only costs time."""
 
-    def __init__(self, store: Store, machine: Machine) -> None:
-        self._path = store.path / "cache" / f"failures-{machine.decoder}.json"
+    def __init__(self, store: Store, reader: str) -> None:
+        self._path = store.path / "cache" / f"failures-{reader}.json"
         self._reasons: dict[str, str] = {}  # by video key
         with suppress(OSError, ValueError, TypeError):
             self._reasons = dict(json.loads(self._path.read_bytes()))

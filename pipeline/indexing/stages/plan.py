@@ -14,7 +14,9 @@ from shotseek.pipeline.indexing.worker.headers import read_lengths
 from shotseek.pipeline.sources.collection import SourceVideo
 from shotseek.pipeline.store.columns import THUMBNAILS, ColumnSpec
 from shotseek.pipeline.store.features import backbone_of
+from shotseek.pipeline.store.shot_table import content_key
 from shotseek.pipeline.store.store import Store
+from shotseek.pipeline.store.texts import lacking
 
 # A batch is what a worker is handed at once. It is a share of the video that is left, so batches
 # shrink towards the end and many workers finish together. These are the least seconds of video.
@@ -80,6 +82,11 @@ def least_seconds(on_gpu: bool) -> float:
 
 def still_to_do(store: Store, batch: Batch) -> Batch:
     """The batch less what has been committed since it was planned."""
+    if batch.is_text:
+        by_key = {content_key(work.video.sha256): work for work in batch.work}
+        return replace(
+            batch, work=tuple(by_key[k] for k in lacking(store, batch.columns[0], by_key))
+        )
     seconds = {work.video.key: work.seconds for work in batch.work}
     left = []
     for columns, work in _lacking(store, [work.video for work in batch.work], batch.columns):

@@ -14,6 +14,7 @@ from shotseek.pipeline.indexing.request import IndexRequest
 from shotseek.pipeline.indexing.settings import Settings
 from shotseek.pipeline.indexing.stages.catalogue import shots_without_video
 from shotseek.pipeline.indexing.stages.survey import mode_for_imported
+from shotseek.pipeline.indexing.worker.text_readers import reader_module
 from shotseek.pipeline.models.card import CARD, WEIGHTS, ZERO_SHOT, Card
 from shotseek.pipeline.models.loading import load_model
 from shotseek.pipeline.models.same_weights import check_same_weights
@@ -25,6 +26,7 @@ from shotseek.pipeline.store.columns import ColumnSpec
 from shotseek.pipeline.store.features import backbone_column, is_extractable
 from shotseek.pipeline.store.seals import seal_and_move
 from shotseek.pipeline.store.store import Store
+from shotseek.pipeline.store.texts import SCREEN_TEXT, SPEECH, text_column
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class IndexJob:
     folders: dict[str, Path]  # where each trained model is read from
     listing: Listing | None  # of the source
     commits: int  # that the store had; after another, the job may be out of date
+    texts: list[ColumnSpec]  # of speech and of text on screen, to fill once the rest is published
 
     @property
     def default_models(self) -> list[str]:
@@ -92,9 +95,17 @@ def prepare(request: IndexRequest) -> IndexJob:
     settings = replace(settings, models={n: cards[n].id if n in cards else None for n in named})
     if zero_shot:
         cards[ZERO_SHOT] = zero_shot_card(features[BACKBONE], settings.concepts)
-    return IndexJob(
-        path, settings, machine, list(features.values()), cards, folders, listing, commits
-    )
+    wanted = {SPEECH: settings.speech, SCREEN_TEXT: settings.screen_text}
+    texts = [_text_column(name, weights) for name, is_wanted in wanted.items() if is_wanted]
+    columns = list(features.values())
+    return IndexJob(path, settings, machine, columns, cards, folders, listing, commits, texts)
+
+
+def _text_column(name: str, weights: Path | None) -> ColumnSpec:
+    """A missing package or model is found out now, and not after hours of pictures."""
+    reader = reader_module(name)
+    reader.prepare(weights)
+    return text_column(name, reader.RECIPE)
 
 
 def _card(folder: Path, store: Store | None, machine: Machine) -> Card:

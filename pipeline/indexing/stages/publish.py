@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from shotseek.pipeline.common.errors import StoreError
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.common.progress import Progress
 from shotseek.pipeline.indexing.stages.removals import PROVISIONAL, is_interim, provisional_videos
+from shotseek.pipeline.indexing.stages.text_index import build_text, reuse_text, text_digest
 from shotseek.pipeline.models.card import Card
 from shotseek.pipeline.store.generation import (
     Manifest,
@@ -55,6 +57,7 @@ def describe(
         models={name: card.id for name, card in cards.items()},
         embedded={name: held(store.column(card.columns[0])) for name, card in cards.items()},
         default_models=list(default_models),
+        text_digest=text_digest(store, table),
     )
 
 
@@ -83,7 +86,12 @@ def publish(
     number = (store.latest("generation") or {"number": 0})["number"] + 1
     earlier = previous.folder if previous else None
     with store.draft() as draft:
-        manifest.save(draft)
+        before = previous and (previous.manifest.shots_digest, previous.manifest.text_digest)
+        if previous and before == (manifest.shots_digest, manifest.text_digest):
+            text = reuse_text(draft, previous)
+        else:
+            text = build_text(store, table, draft)
+        replace(manifest, text=text).save(draft)
         table.save(draft)
         if interim:
             (draft / PROVISIONAL).write_text(json.dumps(sorted(provisional)))

@@ -169,6 +169,17 @@ def seated(name: int | str, called_off: threading.Event) -> Iterator[None]:
         _called_off.reset(event_token)
 
 
+@contextmanager
+def apart() -> Iterator[None]:
+    """This thread's calls go to a new worker, which ends afterwards."""
+    token = _seat_name.set(f"beside {_seat_name.get()}")
+    try:
+        yield
+    finally:
+        dismiss()
+        _seat_name.reset(token)
+
+
 def call(
     function: Callable[..., Result], *arguments: object, hear: Callable[[Any], None] | None = None
 ) -> Result:
