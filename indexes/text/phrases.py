@@ -22,7 +22,7 @@ NEARLY = 0.95  # times how alike they are
 MOST_READ, LEAST_COVERAGE = 100, 0.15
 # How alike a near match's letters must be: if nothing has all the words, and if something has.
 ALIKE, ALIKE_BESIDE_WHOLE = 0.75, 0.85
-ALIKE_WORD, SHORTEST_MISSPELT, MOST_SPELLINGS = 0.8, 5, 3
+ALIKE_WORD, SHORTEST_MISSPELT, MOST_SPELLINGS = 0.82, 5, 3
 FEWEST_LETTERS, FEWEST_UNSPACED = 8, 4  # in a shorter phrase, one letter is another meaning
 
 
@@ -166,7 +166,7 @@ class Phrase:
         return stored[: len(terms)], terms
 
     def _likeness(self, passage: int) -> tuple[float, range]:
-        """Of the likest words in a row that start in the passage, and their places in its window."""
+        """Of the likest words in a row that start in the passage, and their places."""
         stored, by_passage = self._window(passage)
         wanted, terms = self._stems[stored[0].language], [t for each in by_passage for t in each]
         count, firsts = len(wanted), range(len(by_passage[0]))

@@ -47,7 +47,7 @@ class ShotLookup:
     def check_has_text(self) -> None:
         if not self.has_text:
             raise StoreError(
-                "An earlier release made this store, which has no words or facts of its videos yet: "
+                "An earlier release made this store, which lacks its videos' words and facts: "
                 "run `shotseek index`, which extracts no picture again."
             )
 

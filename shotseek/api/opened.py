@@ -190,7 +190,7 @@ class OpenStore:
 
     @as_shotseek_errors()
     def whole(self, video: str) -> Hit:
-        """Give a hit that spans a whole video. Export it as `srt`, `vtt` or `text` for a transcript.
+        """Give a hit that spans a whole video. Exported as `srt` or `text`, it is a transcript.
 
         Args:
             video: Its id or path.
@@ -318,7 +318,7 @@ class OpenStore:
         Args:
             shots: Hits, shots' ids or references, or one of those.
             out: The path to write, or "-" for standard output.
-            format: csv, json, trec, otio, sheet, srt, vtt, text or clips. By default the name of `out` tells.
+            format: csv, json, trec, otio, sheet, srt, vtt, text or clips. By default `out` tells.
             topic: A TREC run's first column.
             tag: A TREC run's last column.
             overwrite: Whether to replace files of the same name.

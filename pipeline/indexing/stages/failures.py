@@ -10,7 +10,7 @@ from shotseek.pipeline.store.store import Store
 
 
 class Failures:
-    """Each goes by its content, and holds for one `reader`, such as a decoder. Losing the file only costs time."""
+    """Each goes by its content, and holds for one `reader`. Losing the file only costs time."""
 
     def __init__(self, store: Store, reader: str) -> None:
         self._path = store.path / "cache" / f"failures-{reader}.json"
