@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from shotseek.pipeline.formats.subtitles import language_code
+from shotseek.extractors.text.languages import language_code
 
 from shotseek.extractors.text.cues import Track
 from shotseek.pipeline.common.results import MatchKind

@@ -93,7 +93,8 @@ def test_a_phrase_over_several_passages_belongs_to_the_first(index_of):
     index = index_of(
         "point one", "+the climate", "+tipping", "+point is near", "climate", "tipping"
     )
-    assert max(found := scores(index, "climate tipping point"), key=found.get) == 1
+    found = scores(index, "climate tipping point")
+    assert max(found, key=found.get) == 1
     assert found.keys().isdisjoint({0, 4, 5})
     spot = Phrase(index, "climate tipping point", STOP).spot(1)
     assert spot == ("the climate tipping point is near", ("climate tipping point",), 1, 4)

@@ -1,5 +1,6 @@
 """Read what videos' headers state. A header can hang or crash FFmpeg too."""
 
+from shotseek.extractors.decoders import passing
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -37,9 +38,9 @@ def read_container(path: Path) -> FileText:
         with vitals.doing(path):
             facts = read_facts(path)
             tracks = read_tracks(path)
-    except PassingError:
-        raise
     except DecodeError as error:
+        if isinstance(judged := passing.judged(error, path), PassingError):
+            raise judged from error
         problem = f" {error}, so its {'subtitles' if facts else 'facts'} are not known."
     place = None
     if facts and facts.latitude is not None and facts.longitude is not None:

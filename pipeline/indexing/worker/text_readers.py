@@ -1,5 +1,6 @@
 """Hear speech and read text on screen, and commit the words. It runs in the worker."""
 
+from shotseek.extractors.decoders import passing
 import time
 from collections.abc import Callable
 from functools import partial
@@ -50,7 +51,8 @@ def read_text(store_path: Path, batch: Batch, setup: Setup, tell: Callable[[News
             with vitals.doing(video.path):
                 track = reader.read(video.path, partial(reached, video))
         except DecodeError as error:
-            report.give_up(video, str(error), isinstance(error, PassingError))
+            may_pass = isinstance(passing.judged(error, video.path), PassingError)
+            report.give_up(video, str(error), may_pass)
         else:
             if video.is_unchanged():
                 texts[content_key(video.sha256)] = FileText([track])
