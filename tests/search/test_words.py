@@ -111,9 +111,9 @@ def test_quotes_ask_for_the_phrase(opened):
 
 
 def test_a_run_stays_visual_unless_asked(opened, tmp_path):
-    (topics := tmp_path / "topics").write_text('1 "tipping point"\n')
-    assert len(opened.run(topics).splitlines()) == 6
-    assert opened.run(topics, text=True).split()[2::6] == ["talk_2"]
+    (topics := tmp_path / "topics").write_text("1 tipping point\n")
+    assert opened.run(topics) == opened.run(topics, text=False) != opened.run(topics, text=True)
+    assert opened.run(topics, text=True).split()[2] == "talk_2"
 
 
 @pytest.mark.parametrize(

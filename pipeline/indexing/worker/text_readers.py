@@ -35,7 +35,8 @@ def read_text(store_path: Path, batch: Batch, setup: Setup, tell: Callable[[News
     [column], machine, store = batch.columns, setup.machine, Store(store_path)
     with vitals.doing("loading"):
         threads = max(1, usable_cores() // machine.workers)
-        reader = reader_module(column.name).Reader(machine.weights, machine.device, threads)
+        (module := reader_module(column.name)).prepare(machine.weights)  # this may be a Ray node
+        reader = module.Reader(machine.weights, machine.device, threads)
     told: dict[str, float] = {}
 
     def reached(video: SourceVideo, seconds: float) -> None:
