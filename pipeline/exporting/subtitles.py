@@ -2,11 +2,10 @@
 
 from functools import cache, partial
 
-from shotseek.pipeline.formats.subtitles import subtitle_text
-
 from shotseek.extractors.text.cues import Cue
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.exporting.selection import Selection
+from shotseek.pipeline.formats.subtitles import subtitle_text
 from shotseek.pipeline.search.transcripts import transcript
 
 LEAST_SECONDS = 0.2  # of a line that is only partly within a shot

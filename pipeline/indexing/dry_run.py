@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from shotseek.pipeline.formats.subtitles import SUFFIXES
 
 from shotseek.extractors.sampling import CLIP_SECONDS, FRAMES_PER_SECOND
 from shotseek.operating_system import usable_cores
 from shotseek.pipeline.common.reports import IndexPlan
+from shotseek.pipeline.formats.subtitles import SUFFIXES
 from shotseek.pipeline.indexing.estimates import KEY_FRAME_SHARE, extraction_seconds
 from shotseek.pipeline.indexing.request import IndexRequest
 from shotseek.pipeline.indexing.spans import redetection

@@ -10,10 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from shotseek.pipeline.formats.subtitles import SUFFIXES
-
 from shotseek.extractors import dvd
 from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.formats.subtitles import SUFFIXES
 from shotseek.pipeline.sources import v3c
 from shotseek.pipeline.sources.derived import is_derived
 

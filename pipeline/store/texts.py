@@ -47,7 +47,9 @@ class FileText:
     @classmethod
     def of(cls, content: bytes) -> "FileText":
         def cue(saved: dict[str, Any]) -> Cue:
-            return Cue(**saved | {"words": tuple(map(Word._make, saved["words"]))})
+            return Cue(
+                saved["start"], saved["end"], saved["text"], tuple(map(Word._make, saved["words"]))
+            )
 
         saved = json.loads(content)
         tracks = [Track([*map(cue, each["cues"])], each["language"]) for each in saved["tracks"]]

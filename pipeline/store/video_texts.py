@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from shotseek.extractors.text.languages import language_code
-
 from shotseek.extractors.text.cues import Track
+from shotseek.extractors.text.languages import language_code
 from shotseek.pipeline.common.results import MatchKind
 from shotseek.pipeline.store.shot_table import UNREADABLE, Video
 from shotseek.pipeline.store.store import Store

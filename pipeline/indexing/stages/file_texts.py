@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from shotseek.pipeline.formats.subtitles import SUFFIXES, read_subtitles
-
 from shotseek.pipeline.common.digests import file_sha256
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.progress import Progress
+from shotseek.pipeline.formats.subtitles import SUFFIXES, read_subtitles
 from shotseek.pipeline.indexing.worker.headers import read_containers
 from shotseek.pipeline.sources import v3c
 from shotseek.pipeline.sources.collection import SourceVideo
@@ -33,7 +32,8 @@ def unread_files(
 
 def read_files(store: Store, videos: Sequence[SourceVideo]) -> None:
     """A file that is out of reach, or has changed meanwhile, is left for the next run."""
-    own, beside = (list(each.items()) for each in unread_files(store, videos))
+    unread = unread_files(store, videos)
+    own, beside = list(unread[0].items()), list(unread[1].items())
     with Progress("Reading facts and subtitles", len(own) + len(beside), "files") as progress:
         for start in range(0, len(own), COMMITTED_AT_ONCE):
             some = own[start : start + COMMITTED_AT_ONCE]

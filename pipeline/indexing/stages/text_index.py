@@ -37,7 +37,12 @@ def reuse_text(draft: Path, earlier: Generation) -> TextStatus:
 
 
 def build_text(store: Store, table: ShotTable, draft: Path) -> TextStatus:
-    order, facts, problems, counts = TimeOrder(table), [], [], Counter[str]()
+    order, facts, problems, counts = (
+        TimeOrder(table),
+        list[VideoFacts](),
+        list[Problem](),
+        Counter[str](),
+    )
 
     def all_passages() -> Iterator[Passage]:
         for number, text in enumerate(video_texts(store, table.videos)):

@@ -1,10 +1,10 @@
 """Read what videos' headers state. A header can hang or crash FFmpeg too."""
 
-from shotseek.extractors.decoders import passing
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from shotseek.extractors import vitals
+from shotseek.extractors.decoders import passing
 from shotseek.extractors.decoders.containers import stated_seconds
 from shotseek.extractors.errors import DecodeError, PassingError
 from shotseek.pipeline.common.progress import Progress

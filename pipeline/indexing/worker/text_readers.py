@@ -1,6 +1,5 @@
 """Hear speech and read text on screen, and commit the words. It runs in the worker."""
 
-from shotseek.extractors.decoders import passing
 import time
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from shotseek.extractors import vitals
+from shotseek.extractors.decoders import passing
 from shotseek.extractors.errors import DecodeError, PassingError
 from shotseek.operating_system import usable_cores
 from shotseek.pipeline.indexing.work import Batch
