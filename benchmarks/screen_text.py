@@ -1,4 +1,4 @@
-"""How much text on screen is read, and at what cost on one core. It needs `ffmpeg`.
+"""How much text on screen is read, and at what cost on one core.
 
 DATA holds msvd-sample, open-videos and scene-text. The reader was tuned on the `tuning` titles.
 """

@@ -1,15 +1,17 @@
 """Videos of real footage with seeded titles and lower thirds drawn over it."""
 
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import av
 import matplotlib
 import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.cuts import ffmpeg, scene_files
+from benchmarks.cuts import scene_files
 
 RATE, SECONDS, SCENES, TITLES = 25, 20, 3, 4  # of each video
 SIZES = (640, 360), (854, 480), (1280, 720), (640, 480)
@@ -27,6 +29,9 @@ GIVEN_NAMES = "Amara José Ingrid Wei Priya Tomás Olivia Kwame Zoë Henrik Fati
 SURNAMES = "Okafor Müller Lindqvist Zhang Raman García Whitfield Mensah Dubois Kowalski Ito Byrne"
 ROLES = "Director Professor Curator Reporter Engineer Mayor Volunteer Historian Coach Chef"
 PLACES = "Lisbon Nairobi Glasgow Montréal Osaka Zürich Chicago Mumbai Valparaíso Tallinn"
+
+# For each plane of a picture: where a title lies, its values and their opacity.
+Layer = list[tuple[tuple[slice, slice], NDArray, NDArray]]
 
 
 class Title(NamedTuple):
@@ -93,40 +98,67 @@ def _film(
     titles: list[Title],
     random: np.random.Generator,
 ) -> None:
-    (width, height), seconds = size, SECONDS / SCENES
-    fill = f"fps={RATE},scale={width}:{height}:force_original_aspect_ratio=increase:flags=bilinear"
-    inputs: list[object] = []
-    steps = []
-    for number, scene in enumerate(scenes):
-        inputs += "-stream_loop", -1, "-t", seconds + 1, "-i", scene
-        crop = f"crop={width}:{height},setsar=1,format=yuv420p"
-        steps.append(f"[{number}:v]{fill},{crop},trim=duration={seconds}[s{number}]")
-    steps.append("".join(f"[s{number}]" for number in range(SCENES)) + f"concat={SCENES}[v0]")
-    for number, title in enumerate(titles):
-        scene_number, offset = divmod((title.start + title.end) / 2, seconds)
-        is_bright = title.style == "plain" and _is_bright(scenes[int(scene_number)], offset, title)
-        picture, left, top = _drawn(title, size, is_bright, random)
-        picture.save(file := path.with_name(f"{path.stem}-{number}.png"))
-        length, fade = title.end - title.start, max(title.fade, 0.001)
-        inputs += "-loop", 1, "-framerate", RATE, "-t", length, "-i", file
-        steps += (
-            f"[{SCENES + number}:v]format=yuva420p,fade=in:d={fade}:alpha=1,"
-            f"fade=out:st={length - fade}:d={fade}:alpha=1,setpts=PTS+{title.start}/TB[t{number}]",
-            f"[v{number}][t{number}]overlay={left}:{top}:eof_action=pass[v{number + 1}]",
-        )
-    coding = "-preset", "ultrafast", "-crf", 26, "-threads", 1, "-t", SECONDS
     part = path.with_suffix(".part.mp4")
-    ffmpeg(*inputs, "-filter_complex", ";".join(steps), "-map", f"[v{TITLES}]", *coding, part)
+    footage = (picture for scene in scenes for picture in _footage(scene, size))
+    layers: dict[Title, Layer] = {}
+    with av.open(part, "w") as container:
+        coding = {"preset": "ultrafast", "crf": "26", "threads": "1"}
+        stream = container.add_stream("libx264", RATE, options=coding)
+        stream.width, stream.height = size
+        for number, picture in zip(range(SECONDS * RATE), footage, strict=False):
+            for title in titles:
+                inside = min(number / RATE - title.start, title.end - number / RATE)
+                if inside > 0:
+                    if title not in layers:
+                        is_bright = title.style == "plain" and _is_bright(picture, title)
+                        layers[title] = _layer(*_drawn(title, size, is_bright, random))
+                    _lay(layers[title], picture, inside / max(inside, title.fade))
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "yuv420p")))
+        container.mux(stream.encode())
     part.rename(path)
 
 
-def _is_bright(scene: Path, time: float, title: Title) -> bool:
+def _footage(scene: Path, size: tuple[int, int]) -> Iterator[NDArray]:
+    """A scene's share of a video, stretched to its size and repeated if it is too short."""
+    scaler, left = VideoReformatter(), SECONDS * RATE // SCENES + 1
+    while True:
+        with av.open(scene) as container:
+            rate, made = float(container.streams.video[0].guessed_rate or RATE), 0
+            for number, frame in enumerate(container.decode(video=0), 1):
+                while made / RATE < number / rate:
+                    yield scaler.reformat(frame, *size, "yuv420p", threads=1).to_ndarray().copy()
+                    made, left = made + 1, left - 1
+                    if not left:
+                        return
+
+
+def _planes(picture: NDArray) -> list[NDArray]:
+    height, width = len(picture) * 2 // 3, picture.shape[1]
+    return [picture[:height], *picture[height:].reshape(2, height // 2, width // 2)]
+
+
+def _is_bright(picture: NDArray, title: Title) -> bool:
     """Behind the title. Nobody would put plain white letters on a white wall."""
-    command = ["ffmpeg", "-nostdin", "-v", "error", "-stream_loop", "-1", "-i", str(scene)]
-    command += ["-ss", str(time), "-frames:v", "1", "-s", "10x10", "-pix_fmt", "gray"]
-    grey = subprocess.run([*command, "-f", "rawvideo", "-"], check=True, capture_output=True)
+    luma = Image.fromarray(_planes(picture)[0]).resize((10, 10), Image.Resampling.BOX)
     behind = np.s_[4:6, 2:8] if title.kind == "title" else np.s_[7:9, :5]
-    return bool(np.frombuffer(grey.stdout, np.uint8).reshape(10, 10)[behind].mean() > 140)
+    return bool(np.asarray(luma)[behind].mean() > 140)
+
+
+def _layer(drawn: Image.Image, left: int, top: int) -> Layer:
+    layer = []
+    for index, step in enumerate((1, 2, 2)):
+        scaled = drawn.reduce(step)
+        full_range = np.asarray(scaled.convert("RGB").convert("YCbCr"), np.float32)[..., index]
+        opacity = np.asarray(scaled, np.float32)[..., 3] / 255
+        x, y = left // 2 * 2 // step, top // 2 * 2 // step
+        area = np.s_[y : y + scaled.height, x : x + scaled.width]
+        layer.append((area, 16 + full_range * (224 if index else 219) / 255, opacity))
+    return layer
+
+
+def _lay(layer: Layer, picture: NDArray, share: float) -> None:
+    for plane, (area, values, opacity) in zip(_planes(picture), layer, strict=True):
+        plane[area] = plane[area] + (values - plane[area]) * opacity * share
 
 
 def _drawn(
