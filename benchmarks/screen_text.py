@@ -121,23 +121,25 @@ def measure_peer(videos: list[Video], reader: Reader) -> dict[str, Any]:
     return {"each_second": each_second, "on_change": cost.report(SECONDS * len(videos))}
 
 
-def measure_scene_text(folder: Path, reader: Reader) -> dict[str, Any]:
+def measure_scene_text(folder: Path, every: int, reader: Reader) -> dict[str, Any]:
     """Each photograph is read as a video of one frame."""
     cost, found, legible = Cost(reader), 0, 0
-    for name, labels in json.loads((folder / "words.json").read_text()).items():
+    labelled = list(json.loads((folder / "words.json").read_text()).items())[::every]
+    for name, labels in labelled:
         read = " ".join(words(" ".join(cue.text for cue in cues_in(folder / name, reader))))
         found += sum(f" {' '.join(words(label))} " in f" {read} " for label in labels)
         legible += len(labels)
-    recall = round(found / legible, 3)
-    return {"words": legible, "found": found, "recall": recall, "cost": cost.report()}
+    counts = {"photographs": len(labelled), "words": legible, "found": found}
+    return counts | {"recall": round(found / legible, 3), "cost": cost.report()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA", type=Path)
     parser.add_argument("--titles", choices=list(SEEDS), default="test")
-    parser.add_argument("--videos", type=int, default=16, help="of four titles each")
-    parser.add_argument("--peer-videos", type=int, default=2)
+    parser.add_argument("--videos", type=int, default=15, help="of four titles each")
+    parser.add_argument("--peer-videos", type=int, default=1)
+    parser.add_argument("--every", type=int, default=1, help="read every Nth photograph only")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--build", type=Path, default=Path("build"))
     options = parser.parse_args()
@@ -152,7 +154,9 @@ def main() -> None:
     if "peer" in options.parts:
         results["peer"] = measure_peer(videos(options.peer_videos), reader)
     if "scene-text" in options.parts:
-        results["scene_text"] = measure_scene_text(options.data / "scene-text", reader)
+        results["scene_text"] = measure_scene_text(
+            options.data / "scene-text", options.every, reader
+        )
     print(json.dumps(results, indent=1, ensure_ascii=False))
 
 
