@@ -12,6 +12,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import av
+
 from benchmarks.titles import SECONDS, SEEDS, Title, Video, titled_videos
 from shotseek.extractors.decoders.pyav import PyAVReader
 from shotseek.extractors.text.cues import Cue
@@ -121,12 +123,22 @@ def measure_peer(videos: list[Video], reader: Reader) -> dict[str, Any]:
     return {"each_second": each_second, "on_change": cost.report(SECONDS * len(videos))}
 
 
-def measure_scene_text(folder: Path, every: int, reader: Reader) -> dict[str, Any]:
+def wrap(photograph: Path, video: Path) -> None:
+    """The same JPEG bytes, in a video's container."""
+    video.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(photograph) as source, av.open(video, "w") as target:
+        packet = next(source.demux())
+        packet.stream = target.add_stream_from_template(source.streams.video[0])
+        target.mux(packet)
+
+
+def measure_scene_text(folder: Path, every: int, video: Path, reader: Reader) -> dict[str, Any]:
     """Each photograph is read as a video of one frame."""
     cost, found, legible = Cost(reader), 0, 0
     labelled = list(json.loads((folder / "words.json").read_text()).items())[::every]
     for name, labels in labelled:
-        read = " ".join(words(" ".join(cue.text for cue in cues_in(folder / name, reader))))
+        wrap(folder / name, video)
+        read = " ".join(words(" ".join(cue.text for cue in cues_in(video, reader))))
         found += sum(f" {' '.join(words(label))} " in f" {read} " for label in labels)
         legible += len(labels)
     counts = {"photographs": len(labelled), "words": legible, "found": found}
@@ -154,9 +166,8 @@ def main() -> None:
     if "peer" in options.parts:
         results["peer"] = measure_peer(videos(options.peer_videos), reader)
     if "scene-text" in options.parts:
-        results["scene_text"] = measure_scene_text(
-            options.data / "scene-text", options.every, reader
-        )
+        photographs, video = options.data / "scene-text", folder.parent / "photograph.mkv"
+        results["scene_text"] = measure_scene_text(photographs, options.every, video, reader)
     print(json.dumps(results, indent=1, ensure_ascii=False))
 
 

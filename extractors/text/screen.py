@@ -1,6 +1,5 @@
 """Read the text on a video's screen: titles, captions, slides and signs."""
 
-import os
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -41,8 +40,6 @@ class Reader:
 
     def __init__(self, weights: Path | None, device: str, threads: int) -> None:
         files = _model_files()
-        # Otherwise ONNX Runtime reports to Microsoft from the moment that it is imported.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         from shotseek.extractors.text.ocr.networks import Networks
 
         self.networks = Networks(*files, threads)

@@ -79,8 +79,8 @@ def test_a_held_slide_is_read_once_and_its_blocks_are_apart(read, reader):
     slide = write(plain(), "Tipping points", (40, 30), 36)
     slide = write(slide, "Ice sheets melt\nand the sea rises", (40, 200), 22)
     before = reader.networks.searches
-    cues = sorted(read(lambda time: slide, 12), key=lambda cue: cue.text)
-    assert_cues(cues, ("Ice sheets melt and the sea rises", 0, 12), ("Tipping points", 0, 12))
+    cues = read(lambda time: slide, 12)
+    assert_cues(cues, ("Tipping points", 0, 12), ("Ice sheets melt and the sea rises", 0, 12))
     assert reader.networks.searches == before + 1
 
 
@@ -145,10 +145,10 @@ def test_a_missing_extra_is_named(monkeypatch, module):
 def test_nothing_heavy_is_imported_early_and_nothing_that_downloads_at_all():
     script = """
 import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 from shotseek.extractors.text import screen
 screen.prepare(None)
 assert not {"av", "cv2", "onnxruntime"} & set(sys.modules)
-os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 screen.Reader(None, "cpu", 1)
 assert not {"rapidocr", "torch"} & set(sys.modules)
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

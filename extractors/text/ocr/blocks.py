@@ -24,7 +24,7 @@ class Block:
 
 def cues_of(lines: Iterable[Line]) -> list[Cue]:
     legible = (line for line in lines if line.best.confidence >= CONFIDENT)
-    blocks = map(_block_of, _groups(sorted(legible, key=lambda line: line.start)))
+    blocks = map(_block_of, _groups(sorted(legible, key=lambda line: (line.start, line.box.y))))
     kept = _without_repeats(block for block in blocks if not _is_junk(block))
     return [Cue(round(block.start, 3), round(block.end, 3), block.text) for block in kept]
 
