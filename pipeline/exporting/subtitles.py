@@ -1,14 +1,25 @@
-"""What is said in a selection, timed as on a timeline that has its shots end to end."""
+"""Words as a file: one track of a video, or what is said in a selection's shots, end to end."""
 
 from functools import cache, partial
+from typing import Literal
 
 from shotseek.extractors.text.cues import Cue
-from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.errors import InputError, NotFoundError
+from shotseek.pipeline.common.results import Transcript
 from shotseek.pipeline.exporting.selection import Selection
 from shotseek.pipeline.formats.subtitles import subtitle_text
 from shotseek.pipeline.search.transcripts import transcript
 
 LEAST_SECONDS = 0.2  # of a line that is only partly within a shot
+
+SubtitleFormat = Literal["srt", "vtt", "text"]
+
+
+def write_track(words: Transcript, track: int, format: SubtitleFormat) -> bytes:
+    if track not in range(len(words.tracks)):
+        raise NotFoundError(f"The transcript of {words.video!r} has no track {track}.")
+    cues = [Cue(line.start, line.end, line.text) for line in words.tracks[track].lines]
+    return subtitle_text(cues, format).encode()
 
 
 def _cues(selection: Selection) -> list[Cue]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from email.utils import formatdate
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -10,6 +10,8 @@ from fastapi.responses import FileResponse
 
 from shotseek.pipeline.common.errors import NotFoundError
 from shotseek.pipeline.common.results import Hit, Transcript
+from shotseek.pipeline.exporting.formats import FORMATS
+from shotseek.pipeline.exporting.subtitles import SubtitleFormat, write_track
 from shotseek.web import originals
 from shotseek.web.answers import answer
 from shotseek.web.dependencies import ShotId, Store
@@ -20,9 +22,13 @@ RANGES: dict[int | str, dict[str, Any]] = {
     200: {"content": {"video/*": {}}},
     206: {"description": "The bytes that the Range header asked for"},
 }
+SUBTITLES: dict[int | str, dict[str, Any]] = {
+    200: {"content": {FORMATS[name].media_type: {} for name in get_args(SubtitleFormat)}}
+}
 
 router = APIRouter()
 VideoId = Annotated[str, Query(description="A video's id")]
+Track = Annotated[int, Query(ge=0, description="Its place in `/transcript`'s tracks, from 0")]
 At = Annotated[float | None, Query(ge=0, allow_inf_nan=False, description="Seconds of the video")]
 
 
@@ -53,8 +59,17 @@ def shots(video: VideoId, store: Store) -> Response:
 
 @router.get("/transcript", response_model=Transcript)
 def transcript(video: VideoId, store: Store) -> Response:
-    """All that is said and written in a video. `/export` gives it as SRT, VTT or text."""
+    """All that is said and written in a video. `/subtitles` gives it as a file."""
     return answer(store.transcript(video))
+
+
+@router.get("/subtitles", response_class=Response, responses=SUBTITLES)
+def subtitles(
+    video: VideoId, store: Store, track: Track = 0, format: SubtitleFormat = "srt"
+) -> Response:
+    """One track of a video's transcript, as SRT, VTT or text."""
+    content = write_track(store.transcript(video), track, format)
+    return Response(content, media_type=FORMATS[format].media_type)
 
 
 @router.get("/thumbnail", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})

@@ -5,8 +5,10 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from shotseek.pipeline.indexing.worker import text_readers
+from tests.support import listener
 from tests.support.runs import run_index, unpack_release
-from tests.web.site import serving, write_videos
+from tests.web.site import serving, write_talks, write_videos
 
 WAIT_MS = 60_000
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
@@ -33,6 +35,25 @@ def archive(tmp_path_factory, weights):
     videos, store = write_videos(folder / "videos"), folder / "store"
     run_index(videos, store, models=models, weights=str(weights()))
     return SimpleNamespace(videos=videos, store=store)
+
+
+@pytest.fixture(scope="session")
+def talks(tmp_path_factory, weights, ffmpeg):
+    """A store with subtitles and facts. A stand-in reads "hello from NAME" on every screen."""
+    folder = tmp_path_factory.mktemp("talks")
+    model = unpack_release("format-1", folder / "release") / "colours"
+    options = {"models": [model], "weights": weights(), "screen_text": True}
+    with pytest.MonkeyPatch.context() as patch:
+        stand_ins = dict.fromkeys(text_readers.READERS, listener.__name__)
+        patch.setattr(text_readers, "READERS", stand_ins)
+        run_index(write_talks(folder / "videos"), folder / "store", **options)
+    return folder / "store"
+
+
+@pytest.fixture(scope="module")
+def talks_site(talks):
+    with serving(talks) as url:
+        yield url
 
 
 @pytest.fixture(scope="module")

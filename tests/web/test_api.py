@@ -9,6 +9,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import av
+import httpx
 import numpy as np
 import pytest
 from PIL import Image
@@ -18,7 +19,7 @@ from shotseek.web import originals
 from shotseek.web.dependencies import TURNS
 from tests.support.processes import wait_for
 from tests.support.videos import number_shown, picture, write_video
-from tests.web.site import HOSTILE
+from tests.web.site import HOSTILE, MARKUP
 
 
 def shots(response):
@@ -75,6 +76,13 @@ def test_the_body_is_a_picture_to_search_by(api):
         ("search?q=red&picture=late.mp4", 400, "picture: Extra inputs are not permitted"),
         ("search?q=red AND", 400, "needs words to search for"),
         ("search?like=nothing", 404, "no shot 'nothing'"),
+        ("search?q=red&after=12/02/2019", 400, "A date should look like 2019, 2019-02 or"),
+        ("search?q=red&orientation=round", 400, "orientation: "),
+        ("search?said=?!", 400, "has no words"),
+        ("transcript?video=nothing", 404, "no video 'nothing'"),
+        ("shots?video=nothing", 404, "no video 'nothing'"),
+        ("subtitles?video=late&track=1", 404, "has no track 1"),
+        ("subtitles?video=late&format=csv", 400, "format: "),
         ("concepts?k=11", 400, "k: "),
         ("thumbnail", 400, "shot: Field required"),
     ],
@@ -253,3 +261,55 @@ def test_slow_listings_and_clips_hold_up_no_search_or_table(api, ffmpeg, monkeyp
             go_on.set()
     assert {each.result().status_code for each in slow} == {200}
     assert begun.count("concepts") == 1
+
+
+@pytest.fixture
+def talks_api(talks_site):
+    with httpx.Client(base_url=f"{talks_site}/api", trust_env=False, timeout=120) as client:
+        yield client
+
+
+@pytest.mark.parametrize(
+    ("parameters", "found"),
+    [
+        ("said=tipping points", ["talk_2"]),
+        ("written=unheard", ["unheard_1"]),
+        ('q="tipping point"', ["talk_2"]),
+        ("q=aardvark&k=2", ["lecture_1", "old_1"]),
+        ("q=red&said=goodbye", ["talk_3"]),
+        ("q=red&after=2019-02-12&before=2019-02-13", ["talk_1", "talk_2", "talk_3"]),
+        ("q=red&before=2019-02-12", []),
+        ("q=red&camera=onerror&place=Switzerland", ["talk_1", "talk_2", "talk_3"]),
+        ("q=red&place=France", []),
+        ("q=red&min_length=100&orientation=landscape", ["lecture_1", "old_1"]),
+        ("said=aardvark&max_length=100", []),
+        ("q=red&orientation=portrait", []),
+    ],
+)
+def test_words_and_filters_are_parameters(talks_api, parameters, found):
+    assert sorted(shots(talks_api.get(f"search?{parameters}"))) == found
+
+
+def test_a_hit_has_its_words_and_facts(talks_api):
+    hit = talks_api.get("search?q=tipping point").json()["hits"][0]
+    text, marked = "We are near a climate tipping point", ["tipping point"]
+    match = {"kind": "said", "text": text, "start": 1.2, "end": 1.5, "marked": marked}
+    assert hit["matches"] == [match]
+    assert (hit["recorded"], hit["camera"]) == ("2019-02-12T23:30:00-08:00", MARKUP)
+    visual = talks_api.get("search?q=tipping point&text=false").json()["hits"]
+    assert [hit["matches"] for hit in visual] == [[]] * 6
+
+
+def test_a_videos_shots_and_words_are_listed_and_exported(talks_api):
+    listed = talks_api.get("shots?video=talk").json()
+    assert [hit["shot"] for hit in listed] == ["talk_1", "talk_2", "talk_3"]
+    tracks = talks_api.get("transcript?video=talk").json()["tracks"]
+    assert [track["source"] for track in tracks] == ["talk.de.vtt", "talk.en.vtt", "screen"]
+    assert tracks[1]["lines"][-1] == {"start": 2.4, "end": 2.9, "text": "Goodbye"}
+    german = "1\n00:00:01,200 --> 00:00:01,900\nDie alten Häuser\n"
+    assert talks_api.get("subtitles?video=talk").text == german
+    screen = talks_api.get("subtitles?video=talk&track=2&format=text")
+    assert screen.text == "hello from talk\n"
+    assert screen.headers["content-type"] == "text/plain; charset=utf-8"
+    picked = talks_api.post("export", json={"format": "srt", "hits": [listed[1]]})
+    assert picked.text == german.replace("00:00:01", "00:00:00")

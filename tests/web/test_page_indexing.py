@@ -59,7 +59,7 @@ def test_the_page_follows_a_store_from_nothing_through_two_runs(page, sample):
     expect(cards(page)).to_have_count(4)
     assert shown(page)[0] == "later/sun_1"
     expect(offer).to_be_hidden()
-    page.locator("#place").click()
+    page.locator("#folder-or-video").click()
     expect(page.get_by_role("option", name="later", exact=True)).to_be_visible()
 
 

@@ -28,6 +28,7 @@ GOOD = {
     "GET /api/search": {"params": {"q": REAL["q"]}},
     "GET /api/shots": {"params": {"video": "late"}},
     "GET /api/transcript": {"params": {"video": "late"}},
+    "GET /api/subtitles": {"params": {"video": "late"}},
     "POST /api/search": {"content": png("red")},
     "POST /api/picture": {"content": png("red")},
     "POST /api/picks": {"json": HITS},

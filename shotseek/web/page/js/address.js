@@ -1,13 +1,25 @@
 // The address is the page's state. Its parameters are those of /api/search, and `view` and `shot`.
 // A picture is too large for it, so that lies in the history entry, and the address says `picture`.
 
-const WANTED = ["q", "like", "picture", "add"];
+const WANTED = ["q", "like", "picture", "add", "said", "written"];
 export const ABOUT_THE_QUERY = [...WANTED, "then", "within", "drop", "negate"];
+export const FILTERS = [
+  ...["folder", "video", "after", "before", "camera", "place"],
+  ...["min_length", "max_length", "orientation"],
+];
 
 export const current = () => new URLSearchParams(location.search);
 export const picture = () => (current().has("picture") && history.state?.picture) || null;
 export const view = () => current().get("view") ?? "search";
 export const asksForShots = () => WANTED.some((name) => current().has(name));
+
+/** Whether the server looks for the query in words and names too, given this value of `text`. */
+export const usesText = (text = current().get("text")) =>
+  text === null
+    ? !["mode", "theta", "preset"].some((name) => current().has(name))
+    : /^(1|on|t|true|y|yes)$/i.test(text);
+
+export const without = (names) => Object.fromEntries(names.map((name) => [name, null]));
 
 /** `changes` maps a name to a value, to a list of them, or to null or "" for none. */
 export function href(changes) {
@@ -23,8 +35,7 @@ export function href(changes) {
 export const refined = (changes) => href({ view: null, shot: null, ...changes });
 
 /** Another search, with the same options and filters. */
-export const afresh = (changes) =>
-  refined({ ...Object.fromEntries(ABOUT_THE_QUERY.map((name) => [name, null])), ...changes });
+export const afresh = (changes) => refined({ ...without(ABOUT_THE_QUERY), ...changes });
 
 export const including = (name, value) => [...new Set([...current().getAll(name), value])];
 export const excluding = (name, value) =>

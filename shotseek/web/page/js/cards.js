@@ -2,11 +2,12 @@
 
 import { go, href } from "./address.js";
 import { url } from "./api.js";
-import { $, el, iconButton } from "./dom.js";
+import { $, clipped, el, iconButton } from "./dom.js";
+import { matchLine, timedMatch } from "./matches.js";
 import { isPicked, picked, togglePick } from "./picks.js";
 import { footage, reference } from "./references.js";
 import { moreLike } from "./refining.js";
-import { length, nameOf, span } from "./words.js";
+import { dayOf, length, nameOf, span } from "./words.js";
 
 const hits = new WeakMap();
 
@@ -39,6 +40,16 @@ export const tile = (to, picture, name, ...facts) =>
 export const tool = (name, label, click, more) =>
   iconButton(name, label, click, { tabindex: -1, ...more });
 
+function moreAbout(hit) {
+  const line = (text) => text && el("div", { class: "facts" }, clipped(text));
+  return [
+    line(hit.part && !timedMatch(hit) && `Best at ${span(hit.part)}`),
+    line([dayOf(hit), hit.camera].filter(Boolean).join(" · ")),
+    line(hit.place),
+    hit.matches?.[0] && matchLine(hit.matches[0], { short: true }),
+  ].filter(Boolean);
+}
+
 export function card(hit, ...moreTools) {
   const seconds =
     hit.start !== null && el("span", { class: "length" }, length(hit.end - hit.start));
@@ -49,7 +60,7 @@ export function card(hit, ...moreTools) {
     el("span", { class: "clipped" }, span(hit)),
     hit.score !== undefined && el("span", { class: "score" }, hit.score.toFixed(2)),
   );
-  if (hit.part) link.append(el("div", { class: "facts" }, `Best at ${span(hit.part)}`));
+  link.append(...moreAbout(hit));
   link.dataset.reference = reference(hit);
   const like = tool("like", "More like this (m)", () => go(moreLike(hit)));
   return cardAround(link, hit, [moreTools, like]);

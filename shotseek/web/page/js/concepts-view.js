@@ -1,6 +1,6 @@
 // The concepts, each with its best shot. The page with no search shows the first of them.
 
-import { afresh, current, href } from "./address.js";
+import { afresh, current, FILTERS, href, without } from "./address.js";
 import { get } from "./api.js";
 import { frame, tile } from "./cards.js";
 import { addressChips, conceptChips } from "./chips.js";
@@ -23,7 +23,7 @@ async function listConcepts(signal) {
 }
 
 function conceptCard({ name, shots, best }) {
-  const to = afresh({ q: name, mode: "concept", folder: null, video: null });
+  const to = afresh({ q: name, mode: "concept", ...without(FILTERS) });
   return el("div", { class: "card" }, tile(to, frame(best[0]?.shot), name, counted(shots, "shot")));
 }
 
@@ -89,7 +89,8 @@ export async function welcomeView(signal) {
     `Search ${counted(shots, "shot")} in ${counted(videos, "video")}`;
   const welcome = notice(
     title(await get("status", {}, { signal })),
-    "Describe what you want to see, or drop a picture here. Join sentences with AND, OR and NOT.",
+    "Describe what you want to see, type words that are said or shown, or drop a picture here. ",
+    "Join sentences with AND, OR and NOT.",
   );
   welcome.classList.add("welcome");
   // The welcome does not wait for the concepts, and stands without them: a model may have none.

@@ -5,8 +5,10 @@ import { pickState } from "./cards.js";
 import { conceptButtons } from "./chips.js";
 import { clipped, el, icon } from "./dom.js";
 import { exportButton } from "./exporting.js";
+import { matchLine } from "./matches.js";
 import { togglePick } from "./picks.js";
 import { moreLike, onlyVideo } from "./refining.js";
+import { minuteOf } from "./words.js";
 
 function actions(hit, canCut) {
   const button = (sign, text, click, more) => el("button", { click, ...more }, icon(sign), text);
@@ -42,23 +44,33 @@ function conceptLine({ model, concept, score, negated }, severalModels, later) {
 
 const section = (title, ...parts) => el("section", {}, el("h3", {}, title), parts);
 
-function why({ score, concepts, later }) {
+function why({ score, concepts, matches, later }, seek) {
   const severalModels = new Set(concepts.map(({ model }) => model)).size > 1;
-  const rest = concepts.length ? ". The search's concepts in this shot:" : ", by its embedding.";
+  const otherwise = matches.length ? "." : ", by its embedding.";
+  const rest = concepts.length ? ". The search's concepts in this shot:" : otherwise;
+  const playable = (match) => el("button", { click: () => seek(match) }, matchLine(match));
   return section(
     "Why this hit",
+    matches.map((match) => (match.start === null ? matchLine(match) : playable(match))),
     el("p", {}, `It scores ${score.toFixed(3)}${rest}`),
     concepts.map((each) => conceptLine(each, severalModels, later)),
   );
 }
 
-/** `found` is the shot as its card has it, if it has one. */
-export function details(hit, found, canCut) {
+/** `found` is the shot as its card has it, if it has one. `seek` plays a match. */
+export function details(hit, found, canCut, seek) {
   const fact = ([name, text]) => text && [el("dt", {}, name), el("dd", {}, text)];
-  const facts = Object.entries({ Shot: hit.shot, Video: hit.video, File: hit.path });
+  const facts = Object.entries({
+    Recorded: minuteOf(hit),
+    Camera: hit.camera,
+    Place: hit.place,
+    Shot: hit.shot,
+    Video: hit.video,
+    File: hit.path,
+  });
   return [
     actions(hit, canCut),
-    found?.concepts && why(found),
+    found?.concepts && why(found, seek),
     section("Where", el("dl", {}, facts.map(fact))),
   ];
 }

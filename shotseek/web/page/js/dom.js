@@ -35,6 +35,10 @@ export const clipped = (text) => el("span", { class: "clipped", title: text }, t
 export const notice = (title, ...text) =>
   el("div", { class: "notice" }, el("h1", {}, title), el("p", {}, text));
 
+/** What stands between backticks is set as code. */
+export const withCode = (text) =>
+  text.split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part));
+
 let toastTimer;
 
 export function toast(text) {

@@ -3,6 +3,7 @@
 import { afresh, current, go, href, including, refined, view } from "./address.js";
 import { get } from "./api.js";
 import { $, el, fill } from "./dom.js";
+import { setUpFilters, showFilters, typedFilters } from "./filters.js";
 import { regrouped, withConcept } from "./refining.js";
 import { suggestUnder } from "./suggestions.js";
 
@@ -69,7 +70,7 @@ function submit() {
   const within = then && $("#within").value !== USUAL_WITHIN ? $("#within").value : null;
   // Changes to the concepts belong to the sentence that they were made for.
   const change = q === (current().get("q") ?? "") ? refined : afresh;
-  go(change({ q, then, within }));
+  go(change({ q, then, within, ...typedFilters() }));
   if (matchMedia("(hover: none)").matches) document.activeElement.blur(); // hides the keyboard
 }
 
@@ -113,6 +114,7 @@ function showTexts(parameters) {
     if (changed(name)) $(`#${name}`).value = parameters.get(name) ?? usual;
   }
   if (changed("then")) showSequence(parameters.has("then"));
+  showFilters(changed);
   lastShown = parameters;
 }
 
@@ -143,6 +145,7 @@ export function setUpForm() {
   };
   $("#unfold-options").onclick = ({ currentTarget }) =>
     (currentTarget.ariaExpanded = $("#options").classList.toggle("unfolded"));
+  setUpFilters();
   $("#toggle-then").onclick = toggleSequence;
   $("#toggle-group").onclick = () => go(regrouped());
   for (const button of $("#modes").children) {
@@ -150,6 +153,6 @@ export function setUpForm() {
   }
   for (const input of [$("#q"), $("#then")])
     suggestUnder(input, (text) => completions(input, text));
-  suggestUnder($("#place"), places, { strict: true });
+  suggestUnder($("#folder-or-video"), places, { strict: true });
   suggestUnder($("#add-concept"), concepts, { strict: true });
 }

@@ -25,6 +25,7 @@ const inViewer = (target) => ({
   ArrowRight: press("#next-hit"),
   ",": () => stepInVideo(-1),
   ".": () => stepInVideo(1),
+  t: () => $('#lines [tabindex="0"]')?.focus(),
 });
 
 const onPage = (target) => ({
@@ -45,7 +46,7 @@ const inInput = (target) => ({
 });
 
 function keysFor(target) {
-  if ($("dialog.small[open]")) return {};
+  if ($("dialog.small[open]") || target.matches("select")) return {};
   if ($("#viewer").open) {
     return target === $("#scrub") ? { " ": togglePlaying } : inViewer(target);
   }

@@ -66,7 +66,8 @@ async function show({ again = false, back = false } = {}) {
   const { signal } = (loading = new AbortController());
   if (!current().has("shot")) showViewer();
   showForm();
-  const title = VIEWS.has(view()) ? view() : current().get("q");
+  const typed = current().get("q") ?? current().get("said") ?? current().get("written");
+  const title = VIEWS.has(view()) ? view() : typed;
   document.title = title ? `${title} · shotseek` : "shotseek";
   main.ariaBusy = true;
   const { element, generation, scroll } = known || (await build(signal));

@@ -11,6 +11,7 @@ const FORMATS = [
   ["otio", "Timeline", "OpenTimelineIO, for a video editor"],
   ["clips", "Clips", "An MP4 file of each shot, in a ZIP file"],
   ["sheet", "Contact sheet", "The thumbnails in one picture"],
+  ["srt", "Subtitles", "What is said in the shots, as an SRT file that fits the timeline"],
   ["csv", "CSV", "For a spreadsheet"],
   ["json", "JSON", "For a program"],
   ["trec", "TREC run", "For an evaluator"],

@@ -30,7 +30,7 @@ const isOn = (id) => $(id).ariaPressed === "true";
 // A browser may refuse to start sound unasked. The shot then waits on its first frame.
 const resume = () => video.play().catch(() => {});
 
-const beginning = (hit) => Math.max(hit.start, hit.part?.start ?? 0);
+export const beginning = (hit) => Math.max(hit.start, hit.part?.start ?? 0);
 const now = () => shown.zero + video.currentTime;
 
 function settle(time) {
@@ -64,6 +64,7 @@ function follow() {
   }
   scrub.value = now() - hit.start;
   $("#time").textContent = clock(hit.start + Number(scrub.value));
+  player.dispatchEvent(new CustomEvent("time", { detail: Math.min(now(), to - BRAKING) }));
 }
 
 function followEachFrame() {
@@ -114,7 +115,10 @@ function load(hit, original, at, playing) {
   slowTimer = setTimeout(() => say(original ? "Loading…" : "Cutting a preview…"), SLOW_MS);
 }
 
+/** From the start of its `part`, if it has one. The event "time" tells how far it has come. */
 export function play(hit, original) {
+  const isLoaded = shown && reference(shown.hit) === reference(hit) && !video.error;
+  if (isLoaded) return seek(beginning(hit), true);
   scrub.max = hit.end - hit.start;
   load(hit, original, beginning(hit), true);
 }

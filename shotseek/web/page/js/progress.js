@@ -1,13 +1,17 @@
 // How far indexing has come, and what to do while nothing can be searched.
 
-import { $, el, fill, iconButton, notice } from "./dom.js";
+import { $, el, fill, iconButton, notice, withCode } from "./dom.js";
 import { state } from "./state.js";
 import { counted } from "./words.js";
 
 const STAGES = new Map([
   ["prepare", "Getting ready to index"],
   ["survey", "Looking through the videos"],
+  ["subtitles", "Reading subtitles"],
+  ["speech", "Transcribing speech"],
+  ["screen-text", "Reading text on screen"],
 ]);
+const UNMEASURED = ["prepare", "survey", "subtitles"];
 let dismissed = null; // the error that the user has read
 
 function timeLeft(seconds) {
@@ -19,7 +23,7 @@ function timeLeft(seconds) {
 }
 
 function progress({ stage, videos_done: done, videos, share, seconds_left: left }) {
-  const measured = videos > 0 && !STAGES.has(stage);
+  const measured = videos > 0 && !UNMEASURED.includes(stage);
   const figures = [
     measured && `${Math.floor(share * 100)}%`,
     measured && `${done.toLocaleString("en")} of ${counted(videos, "video")}`,
@@ -52,8 +56,6 @@ export function showActivity() {
   const close = iconButton("close", "Dismiss", dismiss);
   fill(strip, running ? progress(indexing) : [failure(indexing), close]);
 }
-
-const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part));
 
 export function notReadyView() {
   const { advice, indexing } = state();

@@ -5,6 +5,7 @@ import { get } from "./api.js";
 import { card, cardLinks, hitOf } from "./cards.js";
 import { addressChips, conceptChips, notes, unknownWords } from "./chips.js";
 import { el, fill, icon, iconButton, moreButton, notice, toast } from "./dom.js";
+import { noShots } from "./no-shots.js";
 import { isPicked, picked, setPicks } from "./picks.js";
 import { pictureBytes } from "./picture.js";
 import { onlyVideo } from "./refining.js";
@@ -121,11 +122,10 @@ export async function resultsView(signal) {
   } catch (error) {
     return stack(conceptChips(), notice("This search did not work", error.message));
   }
-  const chips = [conceptChips(results), unknownWords(results)];
   if (!results.hits.length) {
-    const advice = current().has("then") ? "Allow more seconds, or remove" : "Remove";
-    return offeringNewer(results, stack(chips, notice("No shots", `${advice} a filter.`)));
+    return offeringNewer(results, stack(conceptChips(results), await noShots(signal)));
   }
+  const chips = [conceptChips(results), unknownWords(results)];
   const [list, count] = listOf(results, pageAt);
   const all = el("button", { click: pickAll }, icon("check"), "Pick all");
   return offeringNewer(results, stack([chips, count, all], notes(results), list));

@@ -1,7 +1,7 @@
 // What the store holds, and which videos it could not read.
 
 import { get } from "./api.js";
-import { el, fill } from "./dom.js";
+import { el, fill, withCode } from "./dom.js";
 import { counted } from "./words.js";
 
 const LISTED = 1000;
@@ -28,6 +28,19 @@ function table(title, columns, rows) {
   );
 }
 
+function words({ subtitled, transcribed, untranscribed, screen_read: read }, videos) {
+  const count = (number, flag) => [
+    number.toLocaleString("en"),
+    flag && withCode(` (run \`shotseek index\` with \`${flag}\`)`),
+  ];
+  return [
+    ["Subtitles", count(subtitled)],
+    ["Speech", count(transcribed)],
+    untranscribed && ["Sound with no transcript", count(untranscribed, "--speech")],
+    ["Text on screen", count(read, videos && !read && "--screen-text")],
+  ].filter(Boolean);
+}
+
 function parts(status) {
   const figures = {
     Videos: status.videos,
@@ -47,8 +60,10 @@ function parts(status) {
     status.source && el("p", { class: "quiet" }, "Indexed from ", el("code", {}, status.source)),
     el("dl", { class: "figures" }, Object.entries(figures).map(figure)),
     table("Models", ["Model", "Can find"], models),
+    table("Words", ["Kind", "Videos"], words(status.text, status.videos)),
     table("Failed videos", ["Video", "Reason"], problems(status.failed)),
     table("Videos read in part", ["Video", "Reason"], problems(status.damaged)),
+    table("Subtitles that could not be read", ["Video", "Reason"], problems(status.text.problems)),
     el(
       "p",
       { class: "top" },

@@ -4,19 +4,25 @@ import { current, go, href, isPlainClick } from "./address.js";
 import { get } from "./api.js";
 import { cardLinks, frame, hitOf } from "./cards.js";
 import { details } from "./details.js";
-import { $, el, fill } from "./dom.js";
-import { cannotPlay, cue, play, stop } from "./player.js";
+import { $, el, fill, toast } from "./dom.js";
+import { timedMatch } from "./matches.js";
+import { beginning, cannotPlay, cue, play, stop } from "./player.js";
 import { idIn, reference } from "./references.js";
+import { clearTranscript, showTranscript } from "./transcript.js";
 import { clock, nameOf, span } from "./words.js";
+
+const MOMENT = 0.01; // seconds, by which the server is asked for the shot at a time
 
 const [dialog, strip] = [$("#viewer"), $("#strip")];
 let origin = null; // the card that was opened; the strip may have led on from it
 let [shot, hit, loading] = [null, null, null];
+let [opened, seeking] = [null, null]; // the server's answer about `shot`; the look-up of a line
 
 export const viewedHit = () => hit;
 
-// Within the dialog one history entry is reused, so Back closes it.
-const moveTo = (next) => go(href({ shot: next }), { replace: true });
+// Within the dialog one history entry is reused, so Back closes it. It holds the words to start at.
+const moveTo = (next, words = null) =>
+  go(href({ shot: next }), { replace: true, state: { words } });
 
 const playable = () => cardLinks().filter((link) => link.dataset.reference);
 
@@ -62,6 +68,40 @@ function showHeading(about) {
   $("#shot-place").textContent = about ? span(about) + part : "";
 }
 
+/** The shot, to be played from these words. What is said is heard whole, also across a cut. */
+function fromWords(words) {
+  if (!words) return hit;
+  let { start, end } = hit;
+  if (words.kind === "said") {
+    start = Math.min(start, Math.max(words.start, opened.neighbours[0].start));
+    end = Math.max(end, Math.min(words.end, opened.neighbours.at(-1).end));
+  }
+  return { ...hit, start, end, part: words.start < end ? words : null };
+}
+
+function playFrom(words) {
+  if (!opened) return; // another shot is on its way
+  if (opened.plays) play(fromWords(words), opened.plays === "video");
+  else cannotPlay(opened.reason);
+}
+
+/** Plays a line or a match of the video that `inVideo` is a shot of, in whichever shot it lies. */
+async function seekWords(inVideo, words) {
+  seeking?.abort();
+  const isHere = opened && hit.video === inVideo.video;
+  if (isHere && hit.start <= words.start && words.start < hit.end) return playFrom(words);
+  const { signal } = (seeking = new AbortController());
+  try {
+    const moment = reference(inVideo, words.start, words.start + MOMENT);
+    const about = await get("shot", { shot: moment }, { signal });
+    const holder = about.neighbours.find((each) => each.shot === about.shot.shot);
+    if (opened && holder.shot === hit.shot) playFrom(words);
+    else moveTo(reference(holder), words);
+  } catch (error) {
+    if (!signal.aborted) toast(error.message);
+  }
+}
+
 async function load() {
   const { signal } = (loading = new AbortController());
   const card = [origin, ...playable()].find(
@@ -77,15 +117,21 @@ async function load() {
     const about = await get("shot", { shot }, { signal });
     const { score, part } = hitOf(card) ?? {}; // with no card, no search has scored it
     hit = { ...about.shot, score, part };
+    opened = about;
     showHeading(hit);
     showStrip(about.neighbours);
-    fill($("#details"), details(hit, hitOf(card), about.plays !== null));
-    if (about.plays) play(hit, about.plays === "video");
-    else cannotPlay(about.reason);
+    fill($("#details"), details(hit, hitOf(card), about.plays !== null, playFrom));
+    const chosen = history.state?.words;
+    const match = chosen ? null : timedMatch(hitOf(card));
+    playFrom(chosen ?? match);
+    const seek = (line) => seekWords(about.shot, line);
+    await showTranscript(hit, match, beginning(fromWords(chosen ?? match)), seek, signal);
+    if (signal.aborted) return;
   } catch (error) {
     if (signal.aborted) return;
     showHeading(hit);
     for (const part of [strip, $("#details")]) fill(part);
+    clearTranscript();
     cannotPlay(error.message);
   }
   // What had the focus may be gone or disabled.
@@ -95,6 +141,7 @@ async function load() {
 function close() {
   stop();
   dialog.close();
+  clearTranscript();
   for (const part of [strip, $("#details"), $("#shot-title"), $("#shot-place")]) fill(part);
   origin?.focus();
   origin = hit = null;
@@ -103,7 +150,9 @@ function close() {
 export function showViewer() {
   if (current().get("shot") === shot) return;
   shot = current().get("shot");
+  opened = null;
   loading?.abort();
+  seeking?.abort();
   if (shot === null) return close();
   if (!dialog.open) {
     dialog.showModal();

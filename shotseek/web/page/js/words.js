@@ -15,4 +15,8 @@ export const span = (hit) => (hit.start === null ? "" : `${clock(hit.start)} –
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+/** By the camera's own clock, so never through a `Date`, which would shift it to the browser's. */
+export const dayOf = (hit) => hit.recorded?.slice(0, 10);
+export const minuteOf = (hit) => hit.recorded?.slice(0, 16).replace("T", " ");
+
 export const nameOf = (hit) => hit.title || hit.video.split("/").at(-1);
