@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: always install setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-rerun bench-one-off bench-sampling bench-cuts bench-screen-text
+.PHONY: always install setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-speech bench-words bench-text-query bench-rerun bench-one-off bench-sampling bench-cuts bench-screen-text
 
 # shotseek alone. TORCH=conda or TORCH=pip says where a new .venv gets torch.
 install: .venv/runnable
@@ -67,6 +67,15 @@ bench-screen-text: setup
 
 bench-query: setup
 	$(BIN)/python -m benchmarks.query "$(or $(DATA),../shared/data)" $(OPTIONS)
+
+bench-speech: setup
+	$(BIN)/python -m benchmarks.speech "$(or $(DATA),../shared/data)" $(OPTIONS)
+
+bench-words: setup
+	$(BIN)/python -m benchmarks.words "$(or $(DATA),../shared/data)" $(OPTIONS)
+
+bench-text-query: setup
+	$(BIN)/python -m benchmarks.text_query "$(or $(DATA),../shared/data)" $(OPTIONS)
 
 bench-rerun: setup
 	$(BIN)/python -m benchmarks.rerun
