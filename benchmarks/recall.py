@@ -31,7 +31,9 @@ class Videos:
         scores = np.full((len(queries), len(self.numbers)), -np.inf, np.float32)
         for row, query in zip(scores, queries, strict=True):
             # In lower case, so that a caption in capitals holds no operator.
-            request = SearchRequest.of(query=query.lower(), **dict(how) | {"exact": True, "text": bool(how.text)})
+            request = SearchRequest.of(
+                query=query.lower(), **dict(how) | {"exact": True, "text": bool(how.text)}
+            )
             retrieved = retrieve(self.searcher.models, self.searcher.shots, request)
             np.maximum.at(row, self._video_of, retrieved.first.by_shot.all)
         return scores

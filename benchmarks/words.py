@@ -97,7 +97,9 @@ def pictures(data: Path, build: Path) -> dict[str, object]:
     queries = first_captions(read_captions(msrvtt / "test.caption.txt"))
     truths = map(truth_of, sorted((build / "speech/videos").glob("*.mp4")))
     spoken = {
-        "read sentences": [u["text"] for t in truths if t["language"] == "en" for u in t["utterances"]],
+        "read sentences": [
+            u["text"] for t in truths if t["language"] == "en" for u in t["utterances"]
+        ],
         "other clips' captions": [c.sentence for c in read_captions(msrvtt / "train.caption.txt")],
     }
     results: dict[str, object] = {"no speech": Videos(store).recalls(queries, SearchOptions())}

@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shutil
 import tempfile
@@ -20,6 +21,7 @@ from shotseek.extractors.backbones import catalogue  # noqa: E402
 from shotseek.extractors.backbones.weights import find_weights  # noqa: E402
 from shotseek.extractors.errors import ExtractorError  # noqa: E402
 from shotseek.pipeline.common.progress import logging_to_standard_error  # noqa: E402
+from shotseek.pipeline.indexing import driver  # noqa: E402
 from tests.support import probes, processes, toy  # noqa: E402
 from tests.support.weights import write_weights  # noqa: E402
 
@@ -41,6 +43,20 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def _logging_as_the_command_does():
     with logging_to_standard_error():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_generation_a_run():
+    """However slow the machine is. The tests of publishing on the way set their own pace."""
+
+    class Unhurried(driver.Pace):
+        def __init__(self):
+            super().__init__()
+            self._due = math.inf
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(driver, "Pace", Unhurried)
         yield
 
 

@@ -18,6 +18,7 @@ KNOWN_MATRICES = (0, 1, 4, 5, 6, 7, 9)  # the AVColorSpace tags that FFmpeg's sc
 # Two pixels share their chroma, as by FFmpeg's default and so in most published features.
 SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND
 # Detection scales every frame to less than a network takes, which this does in 60% of the time.
+# It would not smooth the noise of a picture that is small already.
 QUICK_SCALING = Interpolation.AREA
 
 
@@ -73,6 +74,7 @@ class Renderer:
     ) -> NDArray:
         if (width, height) not in self._scalers:
             self._scalers[width, height] = VideoReformatter()
+        is_glance = max(width, height) < SIDE and frame.height >= 2 * height
         scaled = self._scalers[width, height].reformat(
             frame,
             width,
@@ -80,7 +82,7 @@ class Renderer:
             layout,
             src_colorspace=None if is_tagged(frame) else colour_matrix(frame, is_wide_gamut),
             src_color_range=frame.color_range,
-            interpolation=QUICK_SCALING if max(width, height) < SIDE else SCALING,
+            interpolation=QUICK_SCALING if is_glance else SCALING,
             threads=1,
         )
         return scaled.to_ndarray()

@@ -17,6 +17,8 @@ MOST_EDGE_CORRELATION, MOST_COLOUR_CORRELATION = 0.2, 0.6
 MOST_STEP = 0.6  # of the whole change, from one frame to the next
 BY_THE_MIDDLE, IN_THE_MIDDLE = (0.25, 0.75), (0.3, 0.78)  # shares of the change
 MOST_ERROR, MOST_ERROR_AND_DETAIL = 0.6, 1.08
+# In less of the picture, a blend must be so much more change than goes on there anyway.
+SMALL_LIVE_SHARE, SMALL_RATIO = 0.12, 1.5
 LEAST_EVENNESS = 0.35  # of the change over the picture: a thing that leaves changes only a part
 FAINT = 0.3  # squared levels, so that a blank picture is like no other
 
@@ -39,11 +41,14 @@ def blended_frames(stretch: Stretch) -> NDArray[np.bool_]:
     down = np.diff(light, axis=1)[:, live[1:] & live[:-1]]
     across = np.diff(light, axis=2)[:, live[:, 1:] & live[:, :-1]]
     colour_products, edge_products = map(_products, (colours, np.hstack([down, across])))
+    is_small = live.mean() < SMALL_LIVE_SHARE
     for reach in REACHES:
         middles = np.arange(reach, count - reach)
         seconds = stretch.times[middles + reach] - stretch.times[middles]
         middles = middles[(reach <= MOST_FRAMES) | (seconds <= MOST_SECONDS)]
         for middle in middles[_is_blend(colour_products, edge_products, middles, reach)]:
+            if is_small and not _stands_out(colour_products, middle, reach):
+                continue
             change = np.abs(colours[middle + reach] - colours[middle - reach])
             if np.median(change) >= LEAST_EVENNESS * np.sqrt(np.square(change).mean()):
                 blended[middle - reach // 2 : middle + reach // 2 + 1] = True
@@ -72,6 +77,15 @@ def _is_blend(colours: NDArray, edges: NDArray, middle: NDArray, reach: int) -> 
     error = _mixing_error(colours, first, between, last)
     is_mix = (error <= MOST_ERROR) & (error + kept_detail <= MOST_ERROR_AND_DETAIL)
     return is_gradual_change & is_mix
+
+
+def _stands_out(colours: NDArray, middle: int, reach: int) -> bool:
+    """From what comes before and after. A speaker in a corner gives many mixes by chance."""
+    offsets = np.arange(2 * reach, 2 * reach + MOST_FRAMES)
+    others = np.concatenate([middle - offsets - reach, middle + offsets + reach])
+    ends = (np.append(others, middle) + np.array([[-reach], [reach]])).clip(0, len(colours) - 1)
+    *usual, whole = _squared_distance(colours, *ends)
+    return whole >= SMALL_RATIO**2 * np.percentile(usual, 75)
 
 
 def _squared_distance(products: NDArray, one: NDArray, other: NDArray) -> NDArray:

@@ -14,7 +14,7 @@ RECIPE: dict[str, Any] = {
     "recogniser": "PP-OCRv6_rec_small",
     "version": 1,
 }
-INSTALL = "pip install 'shotseek[screen-text]'"
+INSTALL = "pip install '.[screen-text]' in shotseek's checkout"
 
 
 def prepare(weights: Path | None) -> None:

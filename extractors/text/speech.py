@@ -26,7 +26,9 @@ ISO_CODES = {"jw": "jv"}  # where Whisper's differ
 def prepare(weights: Path | None) -> None:
     """Fetches and converts the model if need be, so that a `Reader` starts at once."""
     if not all(map(importlib.util.find_spec, PACKAGES)):
-        raise ExtractorError("Reading speech needs an extra: pip install 'shotseek[speech]'.")
+        raise ExtractorError(
+            "Reading speech needs an extra: pip install '.[speech]' in shotseek's checkout."
+        )
     converted(weights)
 
 

@@ -181,6 +181,7 @@ class IndexRun:
 
         for each in (each for each in self._transcriptions if each.work):
             with self._stage(each.column.name):
+                self._activity.update(videos_done=0, videos=len(each.work), share=0.0)
                 each.run(
                     crew,
                     self._publishing_now_and_then(

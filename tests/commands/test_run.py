@@ -113,13 +113,13 @@ def test_no_text_breaks_the_xml():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"format": "csv"}, "choose from trec, xml"),
+        ({"format": "csv"}, "format should be 'trec' or 'xml'"),
         ({"format": "xml", "k": 1001}, "at most 1,000 shots a topic"),
         ({"tag": ""}, "tag cannot be empty"),
         ({"pid": " "}, "pid cannot be empty"),
         ({"priority": 0}, "priority should be greater than or equal to 1, not 0"),
         ({"year": 24}, "year should be greater than or equal to 2016"),
-        ({"novelty": "X"}, "choose from C, N"),
+        ({"novelty": "X"}, "novelty should be 'C' or 'N'"),
         ({"manual": "topics", "run_class": "F"}, "of class M, not F"),
         ({"manual": "manual"}, "manual, line 3: the topics file has no topic 663"),
     ],

@@ -152,11 +152,11 @@ def test_word_vectors_start_from_a_file(train, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"recipe": "best"}, "no recipe 'best'"),
+        ({"recipe": "best"}, "'pretrained', not 'best'"),
         ({"backbones": "swin"}, "has no swin features; it has colour"),
         ({"concept_count": 9999}, "No word is in more than 9999 captions"),
         ({"val": "absent.txt"}, "Cannot read"),
-        ({"epochs": 0}, "at least one epoch"),
+        ({"epochs": 0}, "epochs should be greater than or equal to 1"),
         ({"recipe": "pretrained"}, "needs siglip2 among its features, not only colour"),
         ({"wordnet": "dict"}, "dual-task has no use for --wordnet"),
         ({"recipe": "unlikelihood", "wordnet": "absent"}, "absent"),

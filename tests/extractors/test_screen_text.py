@@ -138,7 +138,7 @@ def test_a_file_that_is_no_video_is_a_decode_error(reader, tmp_path):
 @pytest.mark.parametrize("module", ["rapidocr", "onnxruntime", "cv2"])
 def test_a_missing_extra_is_named(monkeypatch, module):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ExtractorError, match=r"shotseek\[screen-text\]"):
+    with pytest.raises(ExtractorError, match=r"\.\[screen-text\]"):
         screen.prepare(None)
 
 

@@ -170,7 +170,7 @@ def test_a_missing_extra_or_file_is_named(tmp_path, monkeypatch):
     with pytest.raises(ExtractorError, match=r"lack the file .*model\.safetensors"):
         speech.prepare(tmp_path)
     monkeypatch.setitem(sys.modules, "faster_whisper", None)
-    with pytest.raises(ExtractorError, match=r"shotseek\[speech\]"):
+    with pytest.raises(ExtractorError, match=r"\.\[speech\]"):
         speech.prepare(None)
 
 

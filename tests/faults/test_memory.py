@@ -3,7 +3,7 @@ import shutil
 import pytest
 import torch
 
-from shotseek.pipeline.indexing.stages import embed
+from shotseek.pipeline.indexing.stages import embed, parts
 from shotseek.pipeline.models.dual_task import DualTaskModel
 from shotseek.pipeline.store.generation import current_generation
 from shotseek.pipeline.store.reading import SegmentReader
@@ -34,9 +34,16 @@ def test_a_long_shot_is_embedded_the_same_without_being_held(archive, monkeypatc
     whole = stored_embeddings(archive.store)
     shutil.rmtree(archive.store)
     monkeypatch.setattr(embed, "BLOCK_FRAMES", 16)
+    monkeypatch.setattr(parts, "BLOCK_ROWS", 16)
     read, sizes = SegmentReader.rows, []
+
+    def rows(segment, wanted):
+        found = read(segment, wanted)
+        sizes.append(len(found) if found.dtype == "float16" else 0)  # features, and not words
+        return found
+
     with monkeypatch.context() as patch:
-        patch.setattr(SegmentReader, "rows", lambda *a: sizes.append(len(r := read(*a))) or r)
+        patch.setattr(SegmentReader, "rows", rows)
         archive.index()
     assert max(sizes) == 16
     assert stored_embeddings(archive.store) == pytest.approx(whole, abs=1e-3)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import shotseek
-from shotseek.pipeline.indexing import driver
+from shotseek.pipeline.indexing import extraction
 from tests.support.runs import run_index, same
 
 
@@ -129,8 +129,10 @@ def test_verify_while_a_model_is_being_replaced_does_not_condemn_the_new_one(
     archive, built, monkeypatch
 ):
     harm(archive, "delete", "models/*/model.json")
-    survey = driver.survey
-    monkeypatch.setattr(driver, "survey", lambda *a: shotseek.verify(archive.store) and survey(*a))
+    survey = extraction.survey
+    monkeypatch.setattr(
+        extraction, "survey", lambda *a: shotseek.verify(archive.store) and survey(*a)
+    )
     archive.index()
     assert same(archive.contents(), built[1])
 

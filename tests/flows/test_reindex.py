@@ -35,11 +35,11 @@ def test_a_busy_store_skips_the_run_and_a_killed_writer_does_not(index, tmp_path
     command = [sys.executable, "-c", HOLDER, store]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         assert writer.stdout.readline() == b"\n"
-        state = reindex(str(store), return_state=True)
+        state = reindex(store=str(store), return_state=True)
         writer.kill()
     assert (state.is_completed(), state.name) == (True, "Skipped")
     assert shotseek.open(store).status().videos == 1
-    assert reindex(str(store)).videos == 2
+    assert reindex(store=str(store)).videos == 2
 
 
 def test_deploying_again_replaces_the_schedule(server, weights, tmp_path, monkeypatch):

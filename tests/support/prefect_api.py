@@ -12,6 +12,6 @@ SECONDS = 60  # as long as the server waits for the database
 def ask(server, method, path, **body):
     with PrefectHttpxSyncClient(timeout=SECONDS) as client:
         response = client.request(
-            method, f"{server}/{path}", json=body if method == "POST" else None
+            method, f"{server}/{path}", json=body if method in ("POST", "PATCH") else None
         )
     return response.json() if response.content else None

@@ -141,7 +141,7 @@ def wait_for_the_end(process, log):
 def test_one_command_indexes_and_serves(sample, command):
     store = sample / "new"
     arguments = [sample / "videos", "--store", store, "--model", sample / "colours", "--json"]
-    turn = Store.open_or_create(store).take_turn()  # holds the run back
+    turn = Store.open_or_create(store).lock_for_writing()  # holds the run back
     with command(*arguments) as (process, log, api):
         assert api.get("status").json()["indexing"]["state"] == "running"
         assert "being indexed" in api.get("search?q=blue").json()["detail"]
@@ -157,7 +157,7 @@ def test_one_command_indexes_and_serves(sample, command):
 
 def test_ctrl_c_during_the_run_stops_both(sample, command):
     with (
-        Store(sample / "store").take_turn(),
+        Store(sample / "store").lock_for_writing(),
         command(sample / "videos", "--store", sample / "store") as (process, log, api),
     ):
         wait_for(lambda: "another run" in log.read_text() or process.poll(), "the run")

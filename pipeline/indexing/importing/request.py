@@ -5,7 +5,6 @@ from typing import Self
 
 from pydantic import model_validator
 
-from shotseek.extractors.backbones.catalogue import BACKBONES
 from shotseek.pipeline.common.choices import Rows
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.options import REQUIRED, AbsolutePath, option
@@ -22,6 +21,8 @@ class ImportRequest(ShotOptions):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        from shotseek.extractors.backbones.catalogue import BACKBONES  # which imports NumPy
+
         if (self.backbone is None) == (self.name is None):
             raise InputError("Say either which backbone made the features, or what to call them.")
         if self.name is not None and not re.fullmatch(r"\w[\w.+-]{0,99}", self.name):
