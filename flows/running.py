@@ -1,5 +1,7 @@
 """Run the main job here and now. Prefect is slow to import, so that waits until there is work."""
 
+import os
+import sys
 from typing import Any
 
 from shotseek.flows.parameters import parameters_of
@@ -49,11 +51,13 @@ def run_now(checked: Checked) -> IndexSummary:
     """On the server that Prefect is set to use, if any; else any work runs on a temporary one."""
     check_ray(checked.request)
     with IndexRun(checked) as run:
-        if _has_server():
+        # To read a profile takes importing Prefect, which is most of a run with nothing to do.
+        is_set = "PREFECT_API_URL" in os.environ or "prefect" in sys.modules
+        if is_set and _has_server():
             return _in_flow(run, temporary=False)
         run.survey()
         if not (summary := run.summary_if_idle()):
-            return _in_flow(run, temporary=True)
+            return _in_flow(run, temporary=is_set or not _has_server())
     if checked.request.strict and summary.failed:
         raise VideosFailed(summary)
     return summary

@@ -6,6 +6,7 @@ import sqlite3
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import reduce
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from threading import Lock
@@ -19,11 +20,13 @@ from shotseek.indexes.text.terms import pairs, stems
 
 DATABASE, LABELS = "passages.sqlite", "labels.npy"
 WRITTEN_AT_ONCE = 10_000
+COMMON = 2000  # passages: a term in more has them as an array too, since FTS5 gives them one by one
 SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE passages (id INTEGER PRIMARY KEY, language TEXT, text TEXT, times BLOB);
 CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE common (term TEXT PRIMARY KEY, passages BLOB);
 CREATE TABLE languages (language TEXT);
 CREATE VIRTUAL TABLE terms USING fts5(
     body, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_'"
@@ -88,7 +91,17 @@ def _fill(database: sqlite3.Connection, passages: Iterable[Passage]) -> "array[i
     database.executemany("INSERT INTO vocabulary VALUES (?)", zip(sorted(vocabulary)))
     database.executemany("INSERT INTO languages VALUES (?)", zip(sorted(languages)))
     database.execute("INSERT INTO terms (terms) VALUES ('optimize')")
+    database.execute("CREATE VIRTUAL TABLE temp.counts USING fts5vocab(main, terms, row)")
+    for [term] in database.execute("SELECT term FROM counts WHERE doc > ?", [COMMON]).fetchall():
+        database.execute("INSERT INTO common VALUES (?, ?)", [term, _matching(database, term).data])
     return labels
+
+
+def _matching(database: sqlite3.Connection, term: str) -> NDArray[np.int32]:
+    """As one text, since a tuple for each row would take several times as long."""
+    statement = "SELECT group_concat(rowid) FROM terms WHERE terms MATCH ?"
+    [[ids]] = database.execute(statement, [f'"{term}"'])  # a term holds no quote
+    return np.sort(np.fromstring(ids or "", np.int32, sep=","))
 
 
 def _with_terms(passages: Iterable[Passage]) -> Iterator[tuple[Passage, list[str], list[str]]]:
@@ -116,12 +129,15 @@ class TextIndex:
         with self._turn:
             return self._database.execute(statement, values).fetchall()
 
-    def holding(self, terms: Iterable[str]) -> NDArray[np.int64]:
-        """The passages with any of the terms, in order. A term holds no quote."""
-        wanted = " OR ".join(f'"{term}"' for term in terms)
-        # As one text, since a tuple for each row would take several times as long.
-        [[ids]] = self._ask("SELECT group_concat(rowid) FROM terms WHERE terms MATCH ?", wanted)
-        return np.sort(np.fromstring(ids or "", np.int64, sep=","))
+    def holding(self, terms: Iterable[str]) -> NDArray[np.int32]:
+        """The passages with any of the terms, in order."""
+        return reduce(np.union1d, map(self._holding, terms))
+
+    def _holding(self, term: str) -> NDArray[np.int32]:
+        for [passages] in self._ask("SELECT passages FROM common WHERE term = ?", term):
+            return np.frombuffer(passages, np.int32)
+        with self._turn:
+            return _matching(self._database, term)
 
     def terms_like(self, term: str) -> list[str]:
         """Those that start with the same letter, and are about as long."""

@@ -16,10 +16,11 @@ from shotseek.indexes.text.terms import is_unspaced, pairs, places, stem, stems,
 
 REACH = 2  # the passages after its own in which a match's words may lie
 FAR = 1 << 20
+MOST_KINDS = 16
 # A passage with all the words scores this, and up to that more for those in the right order.
 ALL_WORDS, IN_ORDER = 0.6, 0.3
 NEARLY = 0.95  # times how alike they are
-MOST_READ, LEAST_COVERAGE = 100, 0.15
+MOST_WEIGHED, MOST_READ, LEAST_COVERAGE = 3000, 100, 0.15
 # How alike a near match's letters must be: if nothing has all the words, and if something has.
 ALIKE, ALIKE_BESIDE_WHOLE = 0.75, 0.85
 ALIKE_WORD, SHORTEST_MISSPELT, MOST_SPELLINGS = 0.82, 5, 3
@@ -27,7 +28,7 @@ FEWEST_LETTERS, FEWEST_UNSPACED = 8, 4  # in a shorter phrase, one letter is ano
 
 
 class Found(NamedTuple):
-    passages: NDArray[np.int64]
+    passages: NDArray[np.int32]
     scores: NDArray[np.float32]  # 1 for the phrase itself
 
 
@@ -69,10 +70,11 @@ class Phrase:
     def find(self, kinds: Collection[int]) -> Found:
         def holding(spellings: Collection[str]) -> NDArray:
             ids = self._index.holding(spellings)
-            return ids[np.isin(self._index.kinds[ids], list(kinds))]
+            return ids[is_wanted.take(self._index.kinds.take(ids))]
 
+        is_wanted = np.isin(np.arange(MOST_KINDS), list(kinds))
         if not len(self._index):
-            return _scored(np.empty(0, np.int64))
+            return _scored(np.empty(0, np.int32))
         by_pair = [holding(each) for each in self._pairs]
         if self._exact:
             return _scored(self._in_a_row(by_pair) if by_pair else holding(self._singles[0]))
@@ -110,13 +112,20 @@ class Phrase:
         return np.concatenate([doubtful[np.array(is_there, bool)], passages[MOST_READ:]])
 
     def _with_all(self, needed: Sequence[NDArray], by_pair: Sequence[NDArray]) -> Found:
-        rarest = min(needed, key=len)
-        before = np.concatenate([rarest - step for step in range(REACH + 1)])
-        passages = rarest if len(needed) == 1 else np.unique(before[before >= 0])
-        steps = np.max([self._steps(ids, passages) for ids in needed], axis=0)
+        rarest, *others = sorted(needed, key=len)
+        passages = rarest
+        if others:
+            is_near = np.zeros(len(self._index), bool)
+            for step in range(REACH + 1):
+                is_near[(rarest - step).clip(min=0)] = True
+            passages = np.flatnonzero(is_near).astype(np.int32)
+        steps = np.zeros(len(passages), np.int32)
+        for ids in (*others, rarest) if others else ():
+            steps = np.maximum(steps, self._steps(ids, passages))
+            passages, steps = passages[steps < FAR], steps[steps < FAR]
         # A match belongs to the passage where it starts, and not to those that lead up to it.
         leads_up = np.append((np.diff(passages) == 1) & (steps[1:] < steps[:-1]), False)
-        passages = passages[(steps < FAR) & ~leads_up[: len(passages)]]
+        passages = passages[~leads_up[: len(passages)]]
         if not by_pair:
             return _scored(passages)
         in_order = np.mean([self._steps(ids, passages) < FAR for ids in by_pair], axis=0)
@@ -139,16 +148,19 @@ class Phrase:
             return whole
         weights = np.log1p(len(self._index) / np.maximum([*map(len, by_term)], 1))
         # A passage with none of the rarer terms would not be among the likeliest.
-        rare = [ids for ids in by_term if len(ids) <= 50 * MOST_READ] or [min(by_term, key=len)]
+        rare = np.concatenate(sorted((ids[:MOST_WEIGHED] for ids in by_term), key=len))[
+            :MOST_WEIGHED
+        ]
         # Its first words may be wrong or common, and lie in the passage before.
-        passages = np.unique(np.concatenate([ids - step for ids in rare for step in (0, 1)]))
-        passages = np.setdiff1d(passages, [-1, *whole.passages[whole.scores == 1]])
+        passages = np.setdiff1d([rare, (rare - 1).clip(min=0)], whole.passages[whole.scores == 1])
         steps = np.array([self._steps(ids, passages) for ids in by_term])
         coverage = weights @ np.where(steps < FAR, 1 - 0.01 * steps, 0) / weights.sum()
         likeliest = np.argsort(-coverage, kind="stable")[:MOST_READ]
         read = passages[likeliest[coverage[likeliest] >= LEAST_COVERAGE]]
         alike = np.array([self._likeness(passage)[0] for passage in read.tolist()], np.float32)
         is_near = alike >= (ALIKE_BESIDE_WHOLE if len(whole.passages) else ALIKE)
+        if not is_near.any():
+            return whole
         all_passages = np.concatenate([whole.passages, read[is_near]])
         scores = np.concatenate([whole.scores, np.where(alike == 1, 1, NEARLY * alike)[is_near]])
         by_score = np.argsort(-scores, kind="stable")

@@ -65,19 +65,13 @@ class WordsFound:
             scores[row] = max(scores[row], named[video])
         return scores
 
-    @cached_property
-    def _by_owner(self) -> tuple[NDArray, NDArray]:
-        """An order of the passages, by owner and the best first, and the owners in that order."""
-        is_name, owners = self._owners
-        signed = np.where(is_name, -1 - owners, owners)
-        order = np.lexsort((-self.found.scores, signed))
-        return order, signed[order]
-
     def matches(self, row: int) -> Iterator[tuple[float, Match]]:
-        order, owners = self._by_owner
-        for owner in (row, -1 - int(self.shots.table.video_of[row])):
-            first, stop = np.searchsorted(owners, [owner, owner + 1])
-            for at in order[first:stop][: MOST_MATCHES if owner >= 0 else 1]:
+        is_name, owners = self._owners
+        video = self.shots.table.video_of[row]
+        for of_names, owner, most in ((False, row, MOST_MATCHES), (True, video, 1)):
+            its = np.flatnonzero(owners == owner)
+            its = its[is_name[its] == of_names]
+            for at in its[np.argsort(-self.found.scores[its], kind="stable")[:most]]:
                 passage = int(self.found.passages[at])
                 with _reading(self.shots):
                     text, marked, start, end = self.phrase.spot(passage)

@@ -217,6 +217,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    gc.set_threshold(20_000)  # at 700, importing spends a fifth of its time looking for garbage
     options = vars(build_parser().parse_args(arguments))
     command, show = COMMANDS[options.pop("command")], partial(_show, options.pop("json", False))
     if isinstance(sys.stdout, io.TextIOWrapper):

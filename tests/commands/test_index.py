@@ -213,7 +213,7 @@ log = logging.getLogger("shotseek")
 assert (log.handlers, log.level, log.propagate, logging.root.handlers) == ([], 0, True, [])
 BACKBONES["colour"] = Backbone(**{backbone!r})
 summary = shotseek.index(None, {store!r})
-slow = {{"torch", "shotseek.flows.temporary_server"}}
+slow = {{"torch", "prefect"}}
 print(summary.published, summary.videos, *slow & set(sys.modules))
 """
 

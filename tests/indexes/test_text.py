@@ -100,6 +100,14 @@ def test_a_phrase_over_several_passages_belongs_to_the_first(index_of):
     assert spot == ("the climate tipping point is near", ("climate tipping point",), 1, 4)
 
 
+def test_common_terms_give_the_same_from_their_arrays(index_of, monkeypatch):
+    texts = ("a dog runs", "+to a cat", "a cat runs", "the dog runs to a dog")
+    plain = index_of(*texts)
+    monkeypatch.setattr("shotseek.indexes.text.index.COMMON", 1)
+    for asked in ("dog runs", "runs to a cat", "a"):
+        assert scores(index_of(*texts), asked) == scores(plain, asked) != {}
+
+
 def test_an_empty_index_and_a_phrase_of_stop_words(index_of):
     assert scores(index_of(), "a dog") == {}
     assert scores(index_of("not to be", "to be or not to be"), "to be or not") == {1: 1}
