@@ -125,13 +125,14 @@ class Phrase:
             passages, steps = passages[steps < FAR], steps[steps < FAR]
         # A match belongs to the passage where it starts, and not to those that lead up to it.
         leads_up = np.append((np.diff(passages) == 1) & (steps[1:] < steps[:-1]), False)
-        passages = passages[~leads_up[: len(passages)]]
+        passages, steps = (each[~leads_up[: len(each)]] for each in (passages, steps))
         if not by_pair:
             return _scored(passages)
-        in_order = np.mean([self._steps(ids, passages) < FAR for ids in by_pair], axis=0)
-        return Found(
-            passages, np.where(in_order == 1, 1, ALL_WORDS + IN_ORDER * in_order).astype(np.float32)
-        )
+        first, *later = (self._steps(ids, passages) for ids in by_pair)
+        in_order = np.mean([first == 0, *(each < FAR for each in later)], axis=0)
+        scores = np.where(in_order == 1, 1, ALL_WORDS + IN_ORDER * in_order).astype(np.float32)
+        starts_later = (steps > 0) & (first > 0) & (np.max([first, *later], axis=0) < FAR)
+        return Found(passages[~starts_later], scores[~starts_later])
 
     def _other_spellings(self, at: int) -> list[str]:
         if len(self.words[at]) < SHORTEST_MISSPELT:
@@ -148,9 +149,8 @@ class Phrase:
             return whole
         weights = np.log1p(len(self._index) / np.maximum([*map(len, by_term)], 1))
         # A passage with none of the rarer terms would not be among the likeliest.
-        rare = np.concatenate(sorted((ids[:MOST_WEIGHED] for ids in by_term), key=len))[
-            :MOST_WEIGHED
-        ]
+        by_rarity = sorted((ids[:MOST_WEIGHED] for ids in by_term), key=len)
+        rare = np.concatenate(by_rarity)[:MOST_WEIGHED]
         # Its first words may be wrong or common, and lie in the passage before.
         passages = np.setdiff1d([rare, (rare - 1).clip(min=0)], whole.passages[whole.scores == 1])
         steps = np.array([self._steps(ids, passages) for ids in by_term])
