@@ -10,7 +10,8 @@ MOST_PROBLEMS = 200  # `shotseek status` has them all
 
 def _text(value: object) -> str:
     """File names and FFmpeg's messages are text, never Markdown or HTML."""
-    return re.sub(r"[\\`*_\[\]<>|&~!\r\n]", lambda mark: f"&#{ord(mark[0])};", str(value))
+    text = str(value).encode(errors="backslashreplace").decode()  # a name's bytes may be no text
+    return re.sub(r"[\\`*_\[\]<>|&~!\r\n]", lambda mark: f"&#{ord(mark[0])};", text)
 
 
 def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -27,7 +27,7 @@ AbsolutePath = Annotated[Path, BeforeValidator(absolute)]
 OptionalPath = Annotated[
     Path | None, BeforeValidator(lambda path: absolute(path) if path else None)
 ]
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: listed(names or ()))]
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 AbsolutePaths = Annotated[tuple[AbsolutePath, ...], BeforeValidator(listed)]
 
 
@@ -54,8 +54,10 @@ class Request(BaseModel):
     @classmethod
     def of(cls, /, **options: Any) -> Self:
         """From options as users give them. A mistaken value raises `InputError`."""
+        fields = cls.model_fields
+        given = {n: v for n, v in options.items() if not (n in fields and _is_blank(fields[n], v))}
         try:
-            return cls(**options)
+            return cls(**given)
         except ValidationError as error:
             first = error.errors()[0]
             name, said = first["loc"][0], first["msg"].removeprefix("Input ")
@@ -93,6 +95,12 @@ def plain_type(field: FieldInfo) -> Any:
 def choices(field: FieldInfo) -> tuple[str, ...]:
     first = value_types(field)[0]
     return get_args(first) if get_origin(first) is Literal else ()
+
+
+def _is_blank(field: FieldInfo, value: Any) -> bool:
+    """None stands for the default, and so does empty text for a choice or a list."""
+    is_empty = isinstance(value, str) and not value and (choices(field) or is_repeated(field))
+    return not field.is_required() and (value is None or bool(is_empty))
 
 
 def default_of(field: FieldInfo) -> Any:

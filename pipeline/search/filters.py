@@ -84,7 +84,7 @@ def by_place(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | N
     """Whole words count, so "Oman" does not find Romania. "Paris, France" names two."""
     if options.place is None:
         return None
-    wanted = [f" {' '.join(_words_of(part))} " for part in options.place.strip(", ").split(",")]
+    wanted = {f" {' '.join(_words_of(part))} " for part in options.place.strip(", ").split(",")}
     spaced = cache(lambda name: f" {' '.join(words(name))} ")
     return _by_facts(
         shots,

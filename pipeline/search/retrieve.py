@@ -26,6 +26,7 @@ from shotseek.pipeline.search.words import (
     find_helping,
     find_required,
     split_quotes,
+    with_all_phrases,
     with_gains,
 )
 
@@ -54,8 +55,7 @@ def retrieve(models: LoadedModels, shots: ShotLookup, request: SearchRequest) ->
     among = kept_rows(shots, request)
     if not required:
         return _by_pictures(models, shots, request, query, among)
-    by_phrase = np.array([each.by_shot() for each in required])
-    by_words, matching = by_phrase.mean(axis=0), np.flatnonzero(by_phrase.all(axis=0))
+    by_words, matching = with_all_phrases(required)
     scores = Scores(lambda rows: by_words if rows is None else by_words[rows], estimated=False)
     among = matching if among is None else np.intersect1d(among, matching, assume_unique=True)
     if not (query.strip() or request.has_example or request.add):
@@ -74,9 +74,9 @@ def _required_words(shots: ShotLookup, request: SearchRequest) -> tuple[str, lis
     query, required = request.query, list[WordsFound]()
     if request.uses_text and shots.has_text and not has_operators(query):
         quoted, rest = split_quotes(query)
-        for phrase in quoted:
+        if quoted:  # as one text, so that the limit on words holds for all of them together
             query = rest if words(rest) else ""
-            required += find_required(shots, f'"{phrase}"', MATCH_KINDS)
+            required += find_required(shots, " ".join(f'"{each}"' for each in quoted), MATCH_KINDS)
     if request.said is not None:
         required += find_required(shots, request.said, ["said"])
     if request.written is not None:

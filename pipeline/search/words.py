@@ -105,8 +105,18 @@ def find_required(shots: ShotLookup, text: str, kinds: Sequence[MatchKind]) -> l
     if not words(text):
         raise InputError(f"{text!r} has no words to search for.")
     quoted, rest = split_quotes(text)
-    found = [_find(shots, each, kinds, exact=True) for each in quoted]
+    found = [_find(shots, each, kinds, exact=True) for each in dict.fromkeys(quoted)]
     return [*found, _find(shots, rest, kinds, exact=False)] if words(rest) else found
+
+
+def with_all_phrases(required: Sequence[WordsFound]) -> tuple[NDArray, NDArray]:
+    """Each shot's mean score, and the rows of those that have every phrase."""
+    count = len(required[0].shots.table)
+    total, has_all = np.zeros(count, np.float32), np.ones(count, bool)
+    for scores in (each.by_shot() for each in required):
+        total += scores
+        has_all &= scores > 0
+    return total / len(required), np.flatnonzero(has_all)
 
 
 def find_helping(shots: ShotLookup, text: str) -> WordsFound | None:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from PIL import Image
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 
 from shotseek.api.opened import OpenStore
-from shotseek.pipeline.common.options import is_repeated, plain_type, spelling
+from shotseek.pipeline.common.options import choices, is_repeated, plain_type, spelling
 from shotseek.pipeline.common.reports import Activity, Status
 from shotseek.pipeline.common.results import Concepts, ModelInfo, Results, VideoInfo
 from shotseek.pipeline.search.pictures import read_picture
@@ -41,8 +41,10 @@ Limit = Annotated[int, Query(ge=1, le=MOST_HITS)]
 def _parameter(name: str, field: FieldInfo) -> tuple[Any, Any]:
     if is_repeated(field):
         return Names, Field(description=field.description)
-    limits = LIMITS.get(name, {})
-    return plain_type(field), Field(field.default, description=field.description, **limits)
+    kind, limits = plain_type(field), LIMITS.get(name, {})
+    if choices(field):  # a form sends one that is not made as empty text
+        kind = Annotated[kind, BeforeValidator(lambda text: text or field.default)]
+    return kind, Field(field.default, description=field.description, **limits)
 
 
 # The options of a search, by the names of their parameters. A picture comes as the body.

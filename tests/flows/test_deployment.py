@@ -228,11 +228,11 @@ print(is_telemetry_enabled(), get_current_settings().server.analytics_enabled, "
 
 
 def test_file_names_stay_text_in_the_summary():
-    failed = [shotseek.Problem("a|b<img src=x>[c](d)\n# e", "broken")]
+    failed = [shotseek.Problem("a|b<img src=x>[c](d)\n# e", "\udce9")]
     status = (1, None, 1, 1, {}, {}, [], failed, [])
     times = {"seconds": {}, "extract_seconds": {}}
     summary = shotseek.IndexSummary(
         *status, published=True, decoded={}, waiting=[], repaired=0, **times
     )
     row = summary_markdown(summary).splitlines()[-1]
-    assert row == "| a&#124;b&#60;img src=x&#62;&#91;c&#93;(d)&#10;# e | broken |"
+    assert row == "| a&#124;b&#60;img src=x&#62;&#91;c&#93;(d)&#10;# e | &#92;udce9 |"

@@ -1,8 +1,11 @@
 """Searching subtitles, speech, text on screen, names and facts, from files to hits."""
 
+import errno
 import shutil
 import subprocess
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import shotseek
@@ -110,6 +113,20 @@ def test_quotes_ask_for_the_phrase(opened):
     assert ids(opened.search(said="point tipping")) == ["talk_2"]
 
 
+def test_several_quotes_are_all_required_and_share_one_limit(opened):
+    [hit] = opened.search('"climate" "tipping point" "climate"')
+    assert (hit.shot, hit.score) == ("talk_2", 1)
+    assert not opened.search('"climate" "welcome"')
+    with pytest.raises(shotseek.InputError, match="64 words"):
+        opened.search('"climate" ' * 65)
+
+
+def test_options_may_be_blank_or_numpys_as_in_the_first_release(opened):
+    assert opened.search("red", preset="", exact=None, models=None) == opened.search("red")
+    given = opened.search("red", np.int64(9), videos=np.array(["talk", "talk.old"]))
+    assert sorted(ids(given)) == ["talk.old_1", "talk_1", "talk_2", "talk_3"]
+
+
 def test_a_run_stays_visual_unless_asked(opened, tmp_path):
     (topics := tmp_path / "topics").write_text("1 tipping point\n")
     assert opened.run(topics) == opened.run(topics, text=False) != opened.run(topics, text=True)
@@ -190,6 +207,34 @@ def test_changed_subtitles_are_read_with_no_decoding_and_gc_forgets_the_old(arch
         [column] = (c for c in after._store.history.segments if c.name == "sidecars")
         assert len(after._store.column(column)) == 2
     assert not run_index(videos, store).published
+
+
+@pytest.mark.parametrize(("filler", "asked"), [("filler ", "rare words"), ("字", "气候")])
+def test_a_huge_cue_gives_a_short_match(options, tmp_path, filler, asked):
+    write_video(tmp_path / "videos/talk.mp4", [("red", 25)])
+    text = f"{filler * 50_000}{asked} {filler * 50_000}"
+    (tmp_path / "videos/talk.srt").write_text(f"1\n00:00:00,100 --> 00:00:00,900\n{text}\n")
+    run_index(tmp_path / "videos", tmp_path / "store", **options)
+    [[match]] = [hit.matches for hit in shotseek.open(tmp_path / "store").search(said=asked)]
+    assert match.marked == (asked,)
+    assert len(match.text) < 4000
+
+
+def test_a_passing_error_is_not_held_against_a_subtitle_file(options, tmp_path, monkeypatch):
+    videos, store, read_bytes = tmp_path / "videos", tmp_path / "store", Path.read_bytes
+    write_video(videos / "talk.mp4", THREE)
+    (videos / "talk.srt").write_text(TALK)
+
+    def failing(path):
+        if path.suffix == ".srt":
+            raise OSError(errno.EIO, "Input/output error")
+        return read_bytes(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", failing)
+        assert run_index(videos, store, **options).text.subtitled == 0
+    text = run_index(videos, store).text
+    assert (text.subtitled, text.problems) == (1, [])
 
 
 def test_speech_and_screen_text_are_added_after_the_pictures(options, tmp_path, monkeypatch):

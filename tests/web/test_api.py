@@ -290,6 +290,10 @@ def test_words_and_filters_are_parameters(talks_api, parameters, found):
     assert sorted(shots(talks_api.get(f"search?{parameters}"))) == found
 
 
+def test_a_choice_may_be_left_empty(talks_api):
+    assert shots(talks_api.get("search?q=red&preset=")) == shots(talks_api.get("search?q=red"))
+
+
 def test_a_hit_has_its_words_and_facts(talks_api):
     hit = talks_api.get("search?q=tipping point").json()["hits"][0]
     text, marked = "We are near a climate tipping point", ["tipping point"]

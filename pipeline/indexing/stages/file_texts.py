@@ -57,6 +57,8 @@ def _read_sidecar(path: Path) -> FileText:
     try:
         return FileText([read_subtitles(path)])
     except InputError as error:  # with no path, since a file of this content may move
+        if isinstance(error.__context__, OSError):  # which may pass, so it is not stored
+            raise error.__context__ from None
         said = str(error)
         return FileText(
             problem=said.removeprefix(str(path)) if said.startswith(str(path)) else f": {said}"

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ SAID, WRITTEN, NAME = (MATCH_KINDS.index(kind) for kind in ("said", "written", "
 LONGEST_PAUSE = 3.0  # seconds, within a phrase
 LEAST_SECONDS_SHOWN = 0.5  # in a shot; the reader may see a cut that much too late
 MOST_WORDS = 60  # of a passage
+PIECE = re.compile(r"\S{1,64}\s*")  # a word, or a stretch of a script that has no spaces
 # For subtitles that do not say what language they are in.
 COMMONEST_WORDS = {
     "en": "the and you that is of to it",
@@ -31,6 +32,8 @@ COMMONEST_WORDS = {
     "ru": "и не что на я это как он",
     "sv": "och att det jag ar inte som pa",
 }
+
+Timed = tuple[Word, int, float]
 
 
 class ShotTimes(NamedTuple):
@@ -78,7 +81,7 @@ def _names(text: VideoText) -> list[str]:
 
 def _parts(passage: Passage) -> Iterator[Passage]:
     """A description may be pages long."""
-    pieces = re.findall(r"\S+\s*", passage.text)
+    pieces = PIECE.findall(passage.text)
     for start in range(0, len(pieces), MOST_WORDS):
         yield passage._replace(text="".join(pieces[start : start + MOST_WORDS]), goes_on=start > 0)
 
@@ -94,8 +97,7 @@ def _said(cues: Sequence[Cue], language: str, shots: ShotTimes) -> Iterator[Pass
     last_end = -LONGEST_PAUSE - 1.0
     for cue in cues:
         goes_on, last_end, text = cue.start - last_end <= LONGEST_PAUSE, cue.end, f"{cue.text} "
-        for row, group in groupby(_timed_words(cue, text), key=lambda each: shots.at(each[2])):
-            some = list(group)
+        for row, some in _by_shot(_timed_words(cue, text), shots):
             start, stop = some[0][0].offset, some[-1][1]
             timed = some if cue.words else some[:1]
             times = [(word.offset - start, word.start, word.end) for word, _, _ in timed]
@@ -103,9 +105,16 @@ def _said(cues: Sequence[Cue], language: str, shots: ShotTimes) -> Iterator[Pass
             goes_on = True
 
 
-def _timed_words(cue: Cue, text: str) -> Iterator[tuple[Word, int, float]]:
+def _by_shot(timed: Iterator[Timed], shots: ShotTimes) -> Iterator[tuple[int, list[Timed]]]:
+    """One cue may hold a whole lecture."""
+    for row, group in groupby(timed, key=lambda each: shots.at(each[2])):
+        while some := list(islice(group, MOST_WORDS)):
+            yield row, some
+
+
+def _timed_words(cue: Cue, text: str) -> Iterator[Timed]:
     """Each with the offset of the next, and its middle. Untimed ones are spread over the cue."""
-    timed = cue.words or [Word(w.start(), cue.start, cue.end) for w in re.finditer(r"\S+", text)]
+    timed = cue.words or [Word(w.start(), cue.start, cue.end) for w in PIECE.finditer(text)]
     offsets = pairwise([0, *(word.offset for word in timed[1:]), len(text)])
     for word, (start, stop) in zip(timed, offsets, strict=False):
         share = 0.5 if cue.words else (start + stop) / 2 / len(text)
