@@ -209,6 +209,22 @@ def test_changed_subtitles_are_read_with_no_decoding_and_gc_forgets_the_old(arch
     assert not run_index(videos, store).published
 
 
+@pytest.mark.parametrize(
+    "damaged", ["generations/*/text/passages.sqlite", "segments/sidecars-*/*/values/c/0/0"]
+)
+def test_damaged_words_are_refused_and_made_anew(archive, tmp_path, damaged):
+    shutil.copytree(archive, tmp_path, dirs_exist_ok=True)
+    [file], store = (tmp_path / "store").glob(damaged), tmp_path / "store"
+    file.write_bytes(b"x" * file.stat().st_size)
+    with shotseek.open(store) as opened, pytest.raises(shotseek.StoreError, match="is damaged"):
+        opened.transcript(opened.search(said="climate")[0].video)
+    assert len(shotseek.verify(store).faults) == 1
+    assert run_index(tmp_path / "videos", store).decoded == {}
+    with shotseek.open(store) as opened:
+        assert len(opened.transcript(opened.search(said="climate")[0].video).tracks) == 2
+    assert not shotseek.verify(store).faults
+
+
 @pytest.mark.parametrize(("filler", "asked"), [("filler ", "rare words"), ("字", "气候")])
 def test_a_huge_cue_gives_a_short_match(options, tmp_path, filler, asked):
     write_video(tmp_path / "videos/talk.mp4", [("red", 25)])
