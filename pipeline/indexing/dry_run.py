@@ -41,7 +41,7 @@ CONCEPT_DENSITY = 0.2  # the most that any recipe has shown
 TRIAL_SHOTS = 64
 # For a second of video, as in docs/measurements.md. A short trial would say little, since all
 # depends on how much is said and written.
-CORE_SECONDS = {SPEECH: 0.2, SCREEN_TEXT: 0.5}
+CORE_SECONDS = {SPEECH: 0.14, SCREEN_TEXT: 0.25}
 
 
 def plan_only(request: IndexRequest) -> IndexPlan:
