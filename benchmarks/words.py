@@ -49,10 +49,12 @@ def triples(video: Path) -> Iterator[tuple[str, float]]:
         true, start, end = words_of(utterance["text"]), utterance["start"], utterance["end"]
         within = [each for each in heard if start - 0.3 <= each[1] < end]
         known = {-1: start, len(true): end}
-        for kind, at, stop, other, _ in Levenshtein.opcodes(true, [word for word, _ in within]):
-            if kind in ("equal", "replace"):
-                known |= {at + n: within[other + n][1] for n in range(stop - at)}
-        times = np.interp(range(len(true)), *zip(*sorted(known.items()), strict=True))
+        for step in Levenshtein.opcodes(true, [word for word, _ in within]):
+            if step.tag in ("equal", "replace"):
+                lined_up = enumerate(within[step.dest_start : step.dest_end], step.src_start)
+                known |= {at: time for at, (_, time) in lined_up}
+        places = sorted(known)
+        times = np.interp(range(len(true)), places, [known[at] for at in places])
         yield from ((" ".join(true[at : at + 3]), times[at]) for at in range(len(true) - 2))
 
 
@@ -86,7 +88,7 @@ def with_speech(clips: Path, store: Path, sentences: Sequence[str], folder: Path
     shutil.copytree(clips, folder / "clips")
     random = np.random.default_rng(0)
     for clip in sorted((folder / "clips").iterdir()):
-        cue = Cue(0, 0.5, sentences[random.integers(len(sentences))])
+        cue = Cue(0, 0.5, sentences[int(random.integers(len(sentences)))])
         clip.with_suffix(".srt").write_text(subtitle_text([cue], "srt"))
     shotseek.index(folder / "clips", shutil.copytree(store, folder / "store"))
     return folder / "store"

@@ -83,7 +83,7 @@ class Phrase:
         if not needed:  # there are only stop words
             needed = by_pair or [holding(self._singles[0])]
         whole = self._with_all(needed, by_pair)
-        if not self._may_be_near:
+        if not (self._may_be_near and (by_word or by_pair)):
             return whole
         for number, at in enumerate(self._telling):
             if not len(by_word[number]) and (others := self._other_spellings(at)):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shotseek.indexes.text.index import Passage, TextIndex, build_text_index
 from shotseek.indexes.text.phrases import Phrase
 
-STOP = {"a", "the", "of", "on", "is", "to", "be", "or", "not"}
+STOP = {"a", "the", "of", "on", "is", "to", "be", "or", "not", "someone"}
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +110,7 @@ def test_common_terms_give_the_same_from_their_arrays(index_of, monkeypatch):
 
 def test_an_empty_index_and_a_phrase_of_stop_words(index_of):
     assert scores(index_of(), "a dog") == {}
+    assert scores(index_of("is someone there"), "someone") == {0: 1}
     assert scores(index_of("not to be", "to be or not to be"), "to be or not") == {1: 1}
 
 
