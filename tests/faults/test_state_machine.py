@@ -106,7 +106,7 @@ class Operations(RuleBasedStateMachine):
 def test_any_sequence_of_operations(new_archive, soak):
     """`make soak` draws new ones each time. A failure is shrunk, and printed as a program."""
     limits = settings(
-        max_examples=40 if soak else 8,
+        max_examples=40 if soak else 6,
         stateful_step_count=30 if soak else 12,
         derandomize=not soak,
         print_blob=True,

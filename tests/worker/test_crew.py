@@ -40,7 +40,7 @@ def test_two_workers_share_the_videos_and_a_crash_costs_one(weights, tmp_path, m
     assert (summary.decoded, [each.video for each in summary.failed]) == ({"cpu": 3}, ["crash"])
     firsts = [shotseek.open(store).features("number", name)[0, 0] for name in "abc"]
     assert firsts == [6, 206, 306]
-    assert [*Failures(Store(store), run.job.machine).among(videos).values()] == [
+    assert [*Failures(Store(store), "pyav").among(videos).values()] == [
         "cannot be decoded: the decoder crashed (Segmentation fault)"
     ]
 
