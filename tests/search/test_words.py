@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import shotseek
+from shotseek.pipeline.indexing.stages import plan
 from shotseek.pipeline.indexing.worker import text_readers
 from tests.support import listener
 from tests.support.runs import run_index, unpack_release
@@ -287,6 +288,24 @@ def test_speech_and_screen_text_are_added_after_the_pictures(options, tmp_path, 
     assert run_index(videos, store, on_batch=look, screen_text=True).text.screen_read == 4
     assert generations == [4, 5]  # the new video's pictures were published before any text was read
     assert ids(shotseek.open(store).search(written="from silent")) == ["silent_1", "silent_2"]
+
+
+def test_a_run_that_stops_while_reading_keeps_its_pictures_and_goes_on(
+    options, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(text_readers.READERS, "screen-text", listener.__name__)
+    monkeypatch.setattr(plan, "BATCH_VIDEOS", 1)
+    videos, store, read = tmp_path / "videos", tmp_path / "store", []
+    for number, name in enumerate(("anna", "ben")):
+        write_video(videos / f"{name}.mp4", 25, first=100 * number)
+    with pytest.raises(ZeroDivisionError):
+        run_index(
+            videos, store, on_batch=lambda b: b.is_text and 1 / 0, screen_text=True, **options
+        )
+    assert len(shotseek.open(store).search("a red wall")) == 2
+    assert run_index(videos, store, on_batch=read.append).text.screen_read == 2
+    assert [work.video.id for batch in read for work in batch.work] == ["ben"]
+    assert ids(shotseek.open(store).search(written="from anna")) == ["anna_1"]
 
 
 def test_v3cs_titles_descriptions_and_tags_are_searched(options, tmp_path):
