@@ -132,7 +132,12 @@ def test_the_served_deployment_indexes_v3c_with_four_backbones_and_a_model(
     assert (schedule["active"], schedule["schedule"]["cron"]) == (True, "0 3 29 2 *")
     assert f"in the time zone {schedule['schedule']['timezone']}." in log.read_text()
     assert reindexed["state_name"] == "Completed"
-    assert "| generation | 1 (unchanged) |" in of_run(server, "artifacts", reindexed)[0]["data"]
+    # A slow machine publishes on the way too, so the number is whichever the first run ended on.
+    [number] = re.findall(
+        r"\| generation \| (\d+) \|", of_run(server, "artifacts", done)[0]["data"]
+    )
+    unchanged = f"| generation | {number} (unchanged) |"
+    assert unchanged in of_run(server, "artifacts", reindexed)[0]["data"]
     assert [state_name(server, each) for each in overdue] == ["Skipped", "Skipped"]
     assert state_name(server, ahead) == "Scheduled"
 
