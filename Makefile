@@ -56,26 +56,8 @@ bench-accuracy: setup
 bench-extract: setup
 	$(BIN)/python -m benchmarks.extraction "$(or $(DATA),../shared/data)" $(OPTIONS)
 
-bench-sampling: setup
-	$(BIN)/python -m benchmarks.sampling "$(or $(DATA),../shared/data)" $(OPTIONS)
-
-bench-cuts: setup
-	$(BIN)/python -m benchmarks.cuts "$(or $(DATA),../shared/data)" $(OPTIONS)
-
-bench-screen-text: setup
-	$(BIN)/python -m benchmarks.screen_text "$(or $(DATA),../shared/data)" $(OPTIONS)
-
-bench-query: setup
-	$(BIN)/python -m benchmarks.query "$(or $(DATA),../shared/data)" $(OPTIONS)
-
-bench-speech: setup
-	$(BIN)/python -m benchmarks.speech "$(or $(DATA),../shared/data)" $(OPTIONS)
-
-bench-words: setup
-	$(BIN)/python -m benchmarks.words "$(or $(DATA),../shared/data)" $(OPTIONS)
-
-bench-text-query: setup
-	$(BIN)/python -m benchmarks.text_query "$(or $(DATA),../shared/data)" $(OPTIONS)
+bench-sampling bench-cuts bench-screen-text bench-query bench-speech bench-words bench-text-query: bench-%: setup
+	$(BIN)/python -m benchmarks.$(subst -,_,$*) "$(or $(DATA),../shared/data)" $(OPTIONS)
 
 bench-rerun: setup
 	$(BIN)/python -m benchmarks.rerun

@@ -14,6 +14,7 @@ from typing import Any
 import av
 import numpy as np
 from faster_whisper import WhisperModel, decode_audio
+from rapidfuzz.distance import Levenshtein
 
 from shotseek.extractors.decoders.sound import RATE
 from shotseek.extractors.text import speech
@@ -80,19 +81,10 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold())
 
 
-def word_errors(truth: list[str], heard: list[str]) -> int:
-    row = list(range(len(heard) + 1))
-    for number, word in enumerate(truth, 1):
-        above, row = row, [number]
-        for at, other in enumerate(heard):
-            row.append(min(above[at] + (word != other), above[at + 1] + 1, row[at] + 1))
-    return row[-1]
-
-
 def counted(video: Path, text: str, took: float) -> dict[str, float]:
     truth = truth_of(video)
     words = words_of(" ".join(each["text"] for each in truth["utterances"]))
-    errors = word_errors(words, words_of(text))
+    errors = Levenshtein.distance(words, words_of(text))
     return {"words": len(words), "errors": errors, "seconds": truth["seconds"], "took": took}
 
 

@@ -9,8 +9,8 @@ from shotseek.pipeline.common.errors import InputError, NotFoundError
 from shotseek.pipeline.common.results import Hit
 from shotseek.pipeline.exporting.video_files import VideoFiles
 from shotseek.pipeline.formats.references import ROUNDING, Reference
-from shotseek.pipeline.search.names import composed
 from shotseek.pipeline.search.shot_lookup import ShotLookup
+from shotseek.pipeline.store.names import composed
 
 SLACK_SECONDS = 0.05  # a player shows a video's length to a tenth of a second
 

@@ -107,10 +107,11 @@ def _seconds_to_read(
 ) -> float:
     """A video that is yet to be indexed may prove to be silent, or to have subtitles in it."""
     known = Transcription(store, column, videos, table, retry_failed=False).work
+    unread = set(lacking_texts(store, CONTAINERS, (content_key(w.video.sha256) for w in work)))
     unknown = [
         each
         for each in work
-        if lacking_texts(store, CONTAINERS, [content_key(each.video.sha256)])
+        if content_key(each.video.sha256) in unread
         and not (
             column.name == SPEECH
             and any(p.suffix.lower() in SUFFIXES for p, _ in each.video.sidecars)

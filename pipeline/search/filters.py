@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from shotseek.indexes.text.terms import words
 from shotseek.pipeline.common.errors import InputError
-from shotseek.pipeline.search.names import composed, under_source
+from shotseek.pipeline.search.names import under_source
 from shotseek.pipeline.search.request import Orientation, SearchOptions
 from shotseek.pipeline.search.shot_lookup import ShotLookup
+from shotseek.pipeline.search.words import checked_words
 from shotseek.pipeline.store.generation import VideoFacts
+from shotseek.pipeline.store.names import composed
 
 NEARLY_SQUARE = 1.05
 
@@ -65,17 +67,11 @@ def by_date(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | No
     return _by_facts(shots, lambda facts: facts.recorded and after <= facts.recorded < before)
 
 
-def _words_of(name: str) -> list[str]:
-    if not (found := words(name)):
-        raise InputError(f"{name!r} has no words to search for.")
-    return found
-
-
 def by_camera(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:
     """Spaces do not count, so "hero 8" finds a HERO8."""
     if options.camera is None:
         return None
-    wanted = _words_of(options.camera)
+    wanted = checked_words(options.camera)
     fits = cache(lambda camera: all(word in "".join(words(camera or "")) for word in wanted))
     return _by_facts(shots, lambda facts: fits(facts.camera))
 
@@ -84,7 +80,7 @@ def by_place(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | N
     """Whole words count, so "Oman" does not find Romania. "Paris, France" names two."""
     if options.place is None:
         return None
-    wanted = {f" {' '.join(_words_of(part))} " for part in options.place.strip(", ").split(",")}
+    wanted = {f" {' '.join(checked_words(part))} " for part in options.place.strip(", ").split(",")}
     spaced = cache(lambda name: f" {' '.join(words(name))} ")
     return _by_facts(
         shots,

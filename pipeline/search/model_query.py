@@ -1,6 +1,7 @@
 """How each model reads a query, and the scores that an ensemble gives it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from numpy.typing import NDArray
 
@@ -46,9 +47,14 @@ class ModelQuery:
             )
         return self._mode != "embedding" and not self._weights[text]
 
-    def use(self) -> ModelUse:
+    @cached_property
+    def unknown_words(self) -> list[str]:
         bank = self._scorer.model.bank
         unknown = (word for text in self._weights for word in bank.unknown_words(text))
+        return list(dict.fromkeys(unknown)) if self.has_concepts else []
+
+    def use(self) -> ModelUse:
+        bank = self._scorer.model.bank
         return ModelUse(
             name=self._name,
             mode=self._mode if self._concepts else "embedding",
@@ -56,7 +62,7 @@ class ModelQuery:
             concepts=list(dict.fromkeys(bank.names[number] for number, _ in self._concepts)),
             fell_back=any(map(self._falls_back, self._weights)),
             weight=self.share,
-            unknown_words=list(dict.fromkeys(unknown)) if self.has_concepts else [],
+            unknown_words=self.unknown_words,
             understood=all(self.understood.values()),
         )
 
@@ -74,7 +80,7 @@ class ModelQuery:
 
 def unknown_words(by_model: Sequence[ModelQuery]) -> list[str]:
     """Those that are among no model's concepts."""
-    lacking = [each.use().unknown_words for each in by_model if each.has_concepts]
+    lacking = [each.unknown_words for each in by_model if each.has_concepts]
     return [word for word in next(iter(lacking), []) if all(word in each for each in lacking)]
 
 

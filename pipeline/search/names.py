@@ -1,15 +1,11 @@
 """Names match however their accents are stored: macOS writes é as two characters, others as one."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from shotseek.pipeline.common.paths import absolute
-
-
-def composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
+from shotseek.pipeline.store.names import composed
 
 
 class Names:

@@ -14,8 +14,7 @@ from shotseek.pipeline.search.rerank import Ranking
 from shotseek.pipeline.search.retrieve import Retrieved, Scored
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.search.words import matches_of
-
-LONG_SECONDS = 15
+from shotseek.pipeline.store.shot_table import LONG_SECONDS
 
 
 def page(

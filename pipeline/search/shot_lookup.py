@@ -12,12 +12,13 @@ from shotseek.indexes.text.index import TextIndex
 from shotseek.pipeline.common.errors import NotFoundError, StoreError
 from shotseek.pipeline.common.results import ConceptScore, Hit, Part, VideoInfo
 from shotseek.pipeline.formats.references import ROUNDING, Reference, parse_reference
-from shotseek.pipeline.search.names import Names, composed, under_source
+from shotseek.pipeline.search.names import Names, under_source
 from shotseek.pipeline.search.order import TimeOrder
 from shotseek.pipeline.search.query import check_count
 from shotseek.pipeline.search.video_keys import VideoKeys
 from shotseek.pipeline.store.columns import THUMBNAILS, ColumnSpec
 from shotseek.pipeline.store.generation import TEXT, Generation
+from shotseek.pipeline.store.names import composed
 from shotseek.pipeline.store.reading import ColumnReader
 from shotseek.pipeline.store.seals import reading
 from shotseek.pipeline.store.shot_table import ShotTable, Video

@@ -93,6 +93,12 @@ def _find(shots: ShotLookup, text: str, kinds: Sequence[MatchKind], exact: bool)
         return WordsFound(shots, phrase, phrase.find([MATCH_KINDS.index(each) for each in kinds]))
 
 
+def checked_words(text: str) -> list[str]:
+    if not (found := words(text)):
+        raise InputError(f"{text!r} has no words to search for.")
+    return found
+
+
 def split_quotes(text: str) -> tuple[list[str], str]:
     """The phrases in quotes, and the rest."""
     return [each for each in QUOTED.findall(text) if words(each)], QUOTED.sub(" ", text).strip()
@@ -100,10 +106,8 @@ def split_quotes(text: str) -> tuple[list[str], str]:
 
 def find_required(shots: ShotLookup, text: str, kinds: Sequence[MatchKind]) -> list[WordsFound]:
     """Each phrase in quotes exactly, and the rest as nearly as may be."""
-    if len(text) > MOST_CHARACTERS or len(words(text)) > MOST_WORDS:
+    if len(text) > MOST_CHARACTERS or len(checked_words(text)) > MOST_WORDS:
         raise InputError(f"Search for {MOST_WORDS} words and {MOST_CHARACTERS} characters at most.")
-    if not words(text):
-        raise InputError(f"{text!r} has no words to search for.")
     quoted, rest = split_quotes(text)
     found = [_find(shots, each, kinds, exact=True) for each in dict.fromkeys(quoted)]
     return [*found, _find(shots, rest, kinds, exact=False)] if words(rest) else found

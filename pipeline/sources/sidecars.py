@@ -1,13 +1,14 @@
 """Which video the subtitle files in a folder belong to."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from shotseek.pipeline.store.names import composed
 
-def _plain(name: str | Path) -> str:
-    return unicodedata.normalize("NFC", str(name)).casefold()
+
+def _plain(name: str) -> str:
+    return composed(name).casefold()
 
 
 def match_subtitles(videos: Iterable[Path], subtitles: Iterable[Path]) -> dict[Path, list[Path]]:

@@ -15,6 +15,8 @@ from shotseek.pipeline.store.seals import reading
 from shotseek.pipeline.store.segments import read_array, write_list
 
 UNREADABLE = "unreadable"  # in place of a content key
+# In a shorter shot an event of 3 s shows in the mean, and a part would often win by chance.
+LONG_SECONDS = 15
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,9 @@ from shotseek.pipeline.models.inputs import unit_rows
 from shotseek.pipeline.models.sentences import BACKBONE
 from shotseek.pipeline.store.columns import ColumnSpec
 from shotseek.pipeline.store.reading import ColumnReader, blocks_of
-from shotseek.pipeline.store.shot_table import Parts, ShotTable
+from shotseek.pipeline.store.shot_table import LONG_SECONDS, Parts, ShotTable
 from shotseek.pipeline.store.store import Store
 
-# In a shorter shot an event of 3 s shows in the mean, and a part would often win by chance.
-LONG_SECONDS = 15
 LEAST_SECONDS = 2  # of a part, so that an event of 3 s fills most of one
 # A part ends once its drift (1 less the cosine to its first frame) times its seconds reaches this.
 LEAST_DRIFT, MOST_DRIFT_SECONDS = 0.02, 0.4
