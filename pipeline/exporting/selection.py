@@ -7,6 +7,7 @@ from pathlib import Path
 from shotseek.pipeline.common.results import Hit
 from shotseek.pipeline.exporting.stopping import Check
 from shotseek.pipeline.exporting.video_files import VideoFiles
+from shotseek.pipeline.formats.hit_tables import further_text
 
 
 @dataclass(frozen=True)
@@ -17,3 +18,10 @@ class Selection:
     topic: str
     tag: str
     check: Check  # long work calls it often; it raises once the export is no longer wanted
+
+    def note_of(self, hit: Hit) -> str:
+        """A hit gets one from `annotated(hit, {"note": ..., "query": ...})`."""
+        return further_text(hit, "note")
+
+    def query_of(self, hit: Hit) -> str:
+        return further_text(hit, "query")

@@ -24,7 +24,7 @@ _KEY_LIKE_A_NUMBER = re.compile(r"\d+(e\d+)?")
 
 @dataclass(frozen=True)
 class AnnotatedHit(Hit):
-    """A pick with further columns of the user's own."""
+    """A pick with further columns of the user's own. Timelines show its `note` and its `query`."""
 
     columns: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
@@ -40,6 +40,12 @@ def further_keys(json_hit: Mapping[str, Any]) -> dict[str, Any]:
 
 def further_columns(hit: Hit) -> Mapping[str, Any]:
     return hit.columns if isinstance(hit, AnnotatedHit) else {}
+
+
+def further_text(hit: Hit, column: str) -> str:
+    """The column's heading may be in any letter case."""
+    values = (value for name, value in further_columns(hit).items() if name.lower() == column)
+    return str(next(values, None) or "").strip()
 
 
 def _cell(value: object) -> object:

@@ -2,26 +2,10 @@
 
 import { card, cardLinks, goneCard, hitOf, tool } from "./cards.js";
 import { el, notice, toast } from "./dom.js";
-import { exportButton } from "./exporting.js";
+import { exportPanel } from "./exporting.js";
 import { checkPicks, picked, setPicks, troubleWith } from "./picks.js";
 import { footage } from "./references.js";
 import { counted, length } from "./words.js";
-
-const FORMATS = [
-  ["otio", "Timeline", "OpenTimelineIO, for a video editor"],
-  ["clips", "Clips", "An MP4 file of each shot, in a ZIP file"],
-  ["sheet", "Contact sheet", "The thumbnails in one picture"],
-  ["srt", "Subtitles", "What is said in the shots, as an SRT file that fits the timeline"],
-  ["csv", "CSV", "For a spreadsheet"],
-  ["json", "JSON", "For a program"],
-  ["trec", "TREC run", "For an evaluator"],
-];
-const NEED_THE_VIDEOS = ["otio", "clips"];
-const topic = el("input", {
-  "aria-label": "TREC topic",
-  placeholder: "TREC topic",
-  maxlength: 200,
-});
 
 function move(pick, step) {
   const hits = picked();
@@ -46,15 +30,14 @@ const clear = () => confirm(`Put back ${counted(picked().length, "pick")}?`) && 
 
 const isGone = (hit) => troubleWith(hit)?.gone;
 
-/** Those that the format can hold. */
-async function exportable(format) {
+async function exportable(needsVideos) {
   await checkPicks();
-  const hinders = NEED_THE_VIDEOS.includes(format) ? troubleWith : isGone;
+  const hinders = needsVideos ? troubleWith : isGone;
   const [all, hits] = [picked(), picked().filter((hit) => !hinders(hit))];
   if (!hits.length) throw new Error(troubleWith(all[0]).reason);
   const left = all.length - hits.length;
   if (left) toast(`The export leaves out ${counted(left, "marked pick")}.`);
-  return { format, hits, topic: topic.value.trim() || "1" };
+  return hits;
 }
 
 function aboutTroubles(hits) {
@@ -85,7 +68,6 @@ export function picksView() {
     );
   }
   const seconds = hits.reduce((sum, hit) => sum + hit.end - hit.start, 0);
-  const exporter = ([format, label, title]) => exportButton(label, () => exportable(format), title);
   const mover = (hit, sign, label, step) =>
     tool(sign, label, () => move(hit, step), { class: "plain move" });
   const movable = (hit) => {
@@ -109,13 +91,7 @@ export function picksView() {
       el("button", { class: "end", click: inTimeOrder, title: "By video and time" }, "Sort"),
       el("button", { click: clear }, "Clear"),
     ),
-    el(
-      "div",
-      { class: "row exports" },
-      el("h3", {}, "Export"),
-      FORMATS.map(exporter),
-      el("div", { class: "field" }, topic),
-    ),
+    exportPanel(exportable),
     aboutTroubles(hits),
     el("div", { class: "grid", keydown }, hits.map(movable)),
   );
