@@ -1,7 +1,7 @@
 """What a search returns. The field names are the keys of `search --json`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 MatchKind = Literal["said", "written", "name"]
@@ -266,6 +266,9 @@ class Results:
         hits: The best first.
         unknown_words: The query's words that are among no model's concepts.
         rewritten: The query as it was searched, if concepts were added, dropped or negated.
+        ignored_words: The query's words that made no difference, since nothing could use them.
+        shots_by_video: With `per_video`, for each video among the hits, how many of its shots the
+            search would list without it.
     """
 
     query: str
@@ -274,6 +277,8 @@ class Results:
     hits: list[Hit]
     unknown_words: list[str]
     rewritten: str | None = None
+    ignored_words: list[str] = field(default_factory=list, kw_only=True)
+    shots_by_video: dict[str, int] = field(default_factory=dict, kw_only=True)
 
     @property
     def notes(self) -> list[str]:
@@ -281,7 +286,7 @@ class Results:
         fell_back = [
             f"{'Part of the' if model.concepts else 'The'} query names no concept of {model.name}"
             f"{' that a shot has' if model.concepts else ''}, "
-            "so its embedding alone ranks the shots."
+            "so the pictures were compared with the sentence as a whole."
             for model in self.models
             if model.fell_back
         ]
@@ -317,6 +322,7 @@ class Concept:
         model: The model's name. None for a bank that was read straight from captions.
         shots: In how many shots its probability is above 0.5. None with no model.
         best: The shots that show it most strongly.
+        shots_by_any_model: In how many shots any of the listed models found it.
     """
 
     name: str
@@ -324,6 +330,7 @@ class Concept:
     model: str | None
     shots: int | None
     best: list[Hit]
+    shots_by_any_model: int | None = None
 
 
 @dataclass(frozen=True)

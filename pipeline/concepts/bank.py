@@ -47,11 +47,24 @@ class ConceptBank:
         rest = (word for place, word in enumerate(typed) if place not in known)
         return list(dict.fromkeys(word for word in rest if lemma(word) not in STOP_WORDS))
 
-    def places_in(self, text: str) -> set[int]:
-        """Which of the text's words belong to a concept that it holds."""
-        return {
-            place for start, end, _ in self._matches(words(text)) for place in range(start, end)
-        }
+    def places_in(self, text: str, known: Sequence["ConceptBank"] = ()) -> set[int]:
+        """Which of the text's words belong to a concept that it holds.
+
+        One does not count within a longer one of the `known` banks: "hot dog" has no dog. A phrase
+        that was learnt mostly describes its last word, so "white dog" does have "white".
+        """
+        typed = words(text)
+        longer = [(bank, match) for bank in known for match in bank._named(typed)]
+
+        def is_within_longer(start: int, end: int) -> bool:
+            return any(
+                (each.start < start and end == each.end)
+                or (each.start <= start and end < each.end and not bank.counts)
+                for bank, each in longer
+            )
+
+        spans = ((start, end) for start, end, _ in self._matches(typed))
+        return {place for span in spans if not is_within_longer(*span) for place in range(*span)}
 
     def find(self, name: str) -> int | None:
         """The concept that has this name, in any inflection."""

@@ -68,5 +68,10 @@ def _uninflected(word: str) -> str:
     return word
 
 
+def telling_words(text: str) -> list[str]:
+    """All but the stop words."""
+    return [word for word in words(text) if lemma(word) not in STOP_WORDS]
+
+
 def lemmas(text: str) -> list[str]:
     return [lemma(word) for word in words(text)]

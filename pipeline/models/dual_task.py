@@ -43,8 +43,11 @@ class DualTaskModel(TrainedModel):
         )
         return embeddings.cpu().numpy(), self._decoder(embeddings).cpu().numpy()
 
+    def reads(self, word: str) -> bool:
+        return word in self._vocabulary.numbers
+
     def understands(self, text: str) -> bool:
-        known = (word in self._vocabulary.numbers for word in set(words(text)) - STOP_WORDS)
+        known = map(self.reads, set(words(text)) - STOP_WORDS)
         return any(known) or bool(self.bank.named_in(text))
 
     @torch.no_grad()

@@ -52,6 +52,10 @@ class Model(ABC):
         self.check_finite(vector)
         return vector
 
+    def reads(self, word: str) -> bool:
+        """False if the word is to its embedding as any other that it was not trained on."""
+        return True
+
     def understands(self, text: str) -> bool:
         """False if it would embed the text as it does any other that it has no word of."""
         return True

@@ -20,9 +20,12 @@ from shotseek.pipeline.search.query import (
 
 @dataclass(frozen=True)
 class Edits:
+    """What is both added and dropped or negated is taken out, as if the query had held it."""
+
     add: Sequence[str] = ()
     drop: Sequence[str] = ()
     negate: Sequence[str] = ()
+    known: Sequence[ConceptBank] = ()  # the models' concepts, which an edit does not break up
 
     def __post_init__(self) -> None:
         names = [*self.add, *self.drop, *self.negate]
@@ -34,10 +37,6 @@ class Edits:
         for name in names:
             if not key_of(words(name)):
                 raise InputError(f"The concept {name!r} has no words to search for.")
-        unwanted = {key_of(words(name)) for name in (*self.drop, *self.negate)}
-        for name in self.add:
-            if key_of(words(name)) in unwanted:
-                raise InputError(f"{name!r} cannot be both added and dropped or negated.")
 
     def applied_to(self, query: Query | None) -> Query | None:
         add, negate = (
@@ -45,18 +44,21 @@ class Edits:
             for names in (self.add, self.negate)
         )
 
-        def edited(text: str, negated: bool) -> str:
-            text = _without(text, [*self.drop, *negate, *(add if negated else ())])
-            return text if negated or not text else _with(text, add)
-
         if not (add or negate or self.drop):
             return query
+        out = [*self.drop, *negate]
+        add = [left for name in add if (left := _without(name, out, self.known))]
+
+        def edited(text: str, negated: bool) -> str:
+            text = _without(text, [*out, *(add if negated else ())], self.known)
+            return text if negated or not text else _with(text, add, self.known)
+
         query = _rewritten(query, edited)
         if add and all(negated for _, negated in sentences(query)):
             if isinstance(query, Operation) and query.left is None:
-                query = Operation("NOT", _with("", add), query.right)
+                query = Operation("NOT", " and ".join(add), query.right)
             else:
-                query = _joined("AND", _with("", add), query)
+                query = _joined("AND", " and ".join(add), query)
         unwanted = reduce(lambda left, name: _joined("OR", left, name), negate, None)
         return _joined("NOT", query, unwanted)
 
@@ -77,10 +79,9 @@ def _joined(operator: str, left: Query | None, right: Query | None) -> Query | N
     return right if left is None and operator != "NOT" else Operation(operator, left, right)
 
 
-def _with(text: str, names: Sequence[str]) -> str:
-    held = ConceptBank(names).held_by(text)
-    missing = (name for number, name in enumerate(names) if number not in held)
-    return " and ".join(filter(None, [text, *missing]))
+def _with(text: str, names: Sequence[str], known: Sequence[ConceptBank]) -> str:
+    missing = (name for name in names if not ConceptBank([name]).places_in(text, known))
+    return " and ".join([text, *missing])
 
 
 def _pieces(text: str) -> list[str]:
@@ -88,9 +89,9 @@ def _pieces(text: str) -> list[str]:
     return re.sub(r"[()]", " ", text.encode(errors="replace").decode().lower()).split()
 
 
-def _without(text: str, names: Sequence[str]) -> str:
+def _without(text: str, names: Sequence[str], known: Sequence[ConceptBank]) -> str:
     """Small words go with what they led up to: without "beach", "a dog on a beach" is "a dog"."""
-    typed, gone = words(text), ConceptBank(names).places_in(text)
+    typed, gone = words(text), ConceptBank(names).places_in(text, known)
     if not gone:
         return text
     kept: dict[int, str] = {}
@@ -103,6 +104,8 @@ def _without(text: str, names: Sequence[str]) -> str:
             leads_nowhere, before_gone = word in STOP_WORDS, False
     if STOP_WORDS.issuperset(kept.values()):
         return ""
+    while kept[first := min(kept)] == "and":
+        del kept[first]
     left, places = [], count()
     for piece in _pieces(text):
         own = [kept.get(next(places)) for _ in words(piece)]

@@ -7,13 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shotseek.indexes.text.terms import words
-from shotseek.pipeline.common.errors import InputError
-from shotseek.pipeline.search.names import under_source
 from shotseek.pipeline.search.request import Orientation, SearchOptions
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.search.words import checked_words
 from shotseek.pipeline.store.generation import VideoFacts
-from shotseek.pipeline.store.names import composed
 
 NEARLY_SQUARE = 1.05
 
@@ -22,22 +19,7 @@ Filter = Callable[[ShotLookup, SearchOptions], NDArray[np.bool_] | None]
 
 
 def in_folders(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:
-    """A video's path or id will do for a folder."""
-    if not options.folders:
-        return None
-    wanted = np.zeros(len(shots.table.videos), bool)
-    names = [(composed(v.id), composed(f"{v.path or v.id}/")) for v in shots.table.videos]
-    for folder in options.folders:
-        for path in under_source(folder, shots.source):
-            name = composed(str(path))
-            start = f"{name}/" if path.parts else ""
-            inside = [name == id_ or place.startswith(start) for id_, place in names]
-            if any(inside):
-                break
-        else:
-            raise InputError(f"The store has no video in the folder {folder!r}.")
-        wanted |= inside
-    return wanted[shots.table.video_of]
+    return shots.in_folders(options.folders)[shots.table.video_of] if options.folders else None
 
 
 def in_videos(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:

@@ -1,12 +1,15 @@
 """A model's concepts, each with its best shots."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from shotseek.indexes.ranking import best_rows
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.results import Concept, Concepts, Hit
 from shotseek.pipeline.concepts.bank import ConceptBank
 from shotseek.pipeline.concepts.words import lemmas, words
+from shotseek.pipeline.search.concept_filter import concept_names, shots_with
+from shotseek.pipeline.search.near_names import did_you_mean
 from shotseek.pipeline.search.parts import best_of_each_shot, part_at
 from shotseek.pipeline.search.query import MOST_CHARACTERS, check_count
 from shotseek.pipeline.search.request import SearchOptions
@@ -37,7 +40,13 @@ def list_concepts(
         wanted = ConceptBank(names)
         held = {each for model, n in listed for each in wanted.held_by(banks[model].names[n])}
         if lacking := [name for number, name in enumerate(names) if number not in held]:
-            raise InputError(f"No concept of {', '.join(scorers)} holds {lacking[0]!r}.")
+            near = did_you_mean(lacking[0], concept_names(scorers.values()))
+            raise InputError(f"No concept of {', '.join(scorers)} holds {lacking[0]!r}.{near}")
+
+    @cache
+    def in_any_model(name: str) -> int:
+        return len(shots_with(name, list(scorers.values()), searcher.shots.table))
+
     found = []
     for model, number in listed[offset:][:limit]:
         bank = banks[model]
@@ -46,7 +55,9 @@ def list_concepts(
         best = best_rows(scores, k).tolist() if k and len(rows) else []
         hits = [_hit(searcher.shots, int(rows[at]), round(float(scores[at]), 3)) for at in best]
         captions = bank.counts[number] if bank.counts else None
-        found.append(Concept(bank.names[number], captions, model, len(rows), hits))
+        name = bank.names[number]
+        in_any = in_any_model(name) if len(scorers) > 1 else len(rows)
+        found.append(Concept(name, captions, model, len(rows), hits, in_any))
     return Concepts(found)
 
 
@@ -58,10 +69,7 @@ def _hit(shots: ShotLookup, index_row: int, score: float) -> Hit:
 def suggest_concepts(searcher: Searcher, text: str, limit: int, models: Sequence[str]) -> list[str]:
     """Names that start with the text come first, then those with a later word that does."""
     check_count("limit", limit, least=0)
-    banks = (
-        searcher.models.scorer(name).model.bank
-        for name in searcher.models.ensemble(SearchOptions.of(models=models))
-    )
+    banks = searcher.models.banks(SearchOptions.of(models=models))
     names = dict.fromkeys(name for bank in banks for name in bank.names)
     text = text[:MOST_CHARACTERS]
     typed, uninflected = (f" {' '.join(each(text))}" for each in (words, lemmas))

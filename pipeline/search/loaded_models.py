@@ -5,6 +5,7 @@ from threading import Lock
 from shotseek.indexes.model_index import ModelIndex
 from shotseek.pipeline.common.errors import StoreError
 from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.concepts.bank import ConceptBank
 from shotseek.pipeline.models.loading import load_model
 from shotseek.pipeline.search.ensemble import for_preset, read_weights, shares
 from shotseek.pipeline.search.request import SearchOptions
@@ -33,6 +34,9 @@ class LoadedModels:
                 options.preset, weights, lambda n: self.scorer(n).model.card.recipe
             )
         return shares(weights)
+
+    def banks(self, options: SearchOptions) -> list[ConceptBank]:
+        return [self.scorer(name).model.bank for name in self.ensemble(options)]
 
     def scorer(self, name: str) -> Scorer:
         with self._loading:

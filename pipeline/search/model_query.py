@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from shotseek.indexes.fusion import mix
 from shotseek.pipeline.common.results import ConceptScore, ModelUse
+from shotseek.pipeline.concepts.words import telling_words
 from shotseek.pipeline.search.presets import PRESETS
 from shotseek.pipeline.search.query import Query, combine, sentences
 from shotseek.pipeline.search.ranking import Scores
@@ -52,6 +53,17 @@ class ModelQuery:
         bank = self._scorer.model.bank
         unknown = (word for text in self._weights for word in bank.unknown_words(text))
         return list(dict.fromkeys(unknown)) if self.has_concepts else []
+
+    def ignored_words(self) -> list[str]:
+        """Those that neither name a concept that counts, nor reach the embedding."""
+        model, used = self._scorer.model, dict[str, bool]()
+        for text in self._weights:
+            theta = 0 if self._falls_back(text) else self._theta
+            unknown = model.bank.unknown_words(text)
+            for word in telling_words(text):
+                counts = (theta > 0 and word not in unknown) or (theta < 1 and model.reads(word))
+                used[word] = used.get(word, False) or counts
+        return [word for word, is_used in used.items() if not is_used]
 
     def use(self) -> ModelUse:
         bank = self._scorer.model.bank

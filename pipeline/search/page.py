@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from shotseek.pipeline.common.results import Hit, Match, Part, Results
+from shotseek.pipeline.search.accounting import ignored_words, shots_by_video
 from shotseek.pipeline.search.model_query import unknown_words
 from shotseek.pipeline.search.parts import best_index_rows, part_at
 from shotseek.pipeline.search.ranking import Ranked
@@ -26,7 +27,17 @@ def page(
         later = _hits(ranking.followers.best(found[0]), retrieved.later, shots)
         hits = [replace(hit, then=follower) for hit, follower in zip(hits, later, strict=True)]
     uses, unknown = [each.use() for each in retrieved.by_model], unknown_words(retrieved.by_model)
-    return Results(request.query, shots.generation.number, uses, hits, unknown, retrieved.rewritten)
+    in_all = shots_by_video(found[0], ranking, retrieved, shots.table) if request.per_video else {}
+    return Results(
+        request.query,
+        shots.generation.number,
+        uses,
+        hits,
+        unknown,
+        retrieved.rewritten,
+        ignored_words=ignored_words(retrieved),
+        shots_by_video=in_all,
+    )
 
 
 def rows_of_page(best: Callable[[int], Ranked], offset: int, k: int) -> Ranked:

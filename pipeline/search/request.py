@@ -98,6 +98,9 @@ class SearchRequest(SearchOptions):
     add: Names = option((), "Put this concept into the query.", "CONCEPT")
     drop: Names = option((), "Take this concept out of the query.", "CONCEPT")
     negate: Names = option((), "Count this concept against a shot.", "CONCEPT")
+    concepts: Names = option(
+        (), "Only shots in which this concept was found.", "CONCEPT", name="concept"
+    )
     then: str | None = option(None, "A query for a later shot of the same video.", "QUERY")
     within: float = option(
         10.0, "How soon after the first that later shot starts.", "SECONDS", ge=0, le=MOST_WITHIN

@@ -11,6 +11,7 @@ from shotseek.indexes.fusion import mix
 from shotseek.indexes.text.terms import words
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.results import MATCH_KINDS
+from shotseek.pipeline.search.concept_filter import with_concepts
 from shotseek.pipeline.search.editing import Edits
 from shotseek.pipeline.search.ensemble import shares
 from shotseek.pipeline.search.filters import kept_rows
@@ -52,7 +53,7 @@ class Retrieved:
 
 def retrieve(models: LoadedModels, shots: ShotLookup, request: SearchRequest) -> Retrieved:
     query, required = _required_words(shots, request)
-    among = kept_rows(shots, request)
+    among = with_concepts(kept_rows(shots, request), models, shots.table, request)
     if not required:
         return _by_pictures(models, shots, request, query, among)
     by_words, matching = with_all_phrases(required)
@@ -91,7 +92,7 @@ def _by_pictures(
     query: str,
     among: NDArray | None,
 ) -> Retrieved:
-    edits = Edits(request.add, request.drop, request.negate)
+    edits = Edits(request.add, request.drop, request.negate, models.banks(request))
     is_typed = query.strip() or not (request.has_example or request.add)
     typed = parse(query) if is_typed else None
     first = edits.applied_to(typed)

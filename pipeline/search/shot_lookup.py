@@ -1,21 +1,25 @@
 """Look up a generation's shots and videos. This needs no model, and no source."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
 from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shotseek.indexes.text.index import TextIndex
-from shotseek.pipeline.common.errors import NotFoundError, StoreError
+from shotseek.pipeline.common.errors import InputError, NotFoundError, StoreError
 from shotseek.pipeline.common.results import ConceptScore, Hit, Part, VideoInfo
 from shotseek.pipeline.formats.references import ROUNDING, Reference, parse_reference
 from shotseek.pipeline.search.names import Names, under_source
+from shotseek.pipeline.search.near_names import did_you_mean
 from shotseek.pipeline.search.order import TimeOrder
 from shotseek.pipeline.search.query import check_count
 from shotseek.pipeline.search.video_keys import VideoKeys
+from shotseek.pipeline.search.video_names import VideoNames
 from shotseek.pipeline.store.columns import THUMBNAILS, ColumnSpec
 from shotseek.pipeline.store.generation import TEXT, Generation
 from shotseek.pipeline.store.names import composed
@@ -186,15 +190,15 @@ class ShotLookup:
             raise NotFoundError(f"{shot} has no thumbnail, since its video was never decoded.")
         return jpeg
 
-    def videos(self, prefix: str, limit: int) -> list[VideoInfo]:
+    @cached_property
+    def _video_names(self) -> VideoNames:
+        return VideoNames(self.table.videos)
+
+    def videos(self, text: str, limit: int, folders: Sequence[str] = ()) -> list[VideoInfo]:
         check_count("limit", limit, least=0)
-        start = composed(prefix).casefold()
-        found = (
-            (number, video)
-            for number, video in enumerate(self.table.videos)
-            if f"/{start}" in composed(f"/{video.id}").casefold()
-            or f" {start}" in composed(f" {video.title or ''}").casefold()
-        )
+        videos = self.table.videos
+        among = np.flatnonzero(self.in_folders(folders)).tolist() if folders else range(len(videos))
+        found = ((number, videos[number]) for number in self._video_names.holding(text, among))
         counts = np.diff(self.order.bounds)
         return [
             VideoInfo(
@@ -212,8 +216,26 @@ class ShotLookup:
         nested = {each for path in map(PurePosixPath, paths) for each in (path, *path.parents)}
         return [str(folder) for folder in sorted(nested) if folder.parts]
 
+    def in_folders(self, folders: Sequence[str]) -> NDArray[np.bool_]:
+        """For each video, whether it lies in one of them. Its path or id will do for a folder."""
+        wanted = np.zeros(len(self.table.videos), bool)
+        names = [(composed(v.id), composed(f"{v.path or v.id}/")) for v in self.table.videos]
+        for folder in folders:
+            for path in under_source(folder, self.source):
+                name = composed(str(path))
+                start = f"{name}/" if path.parts else ""
+                inside = [name == id_ or place.startswith(start) for id_, place in names]
+                if any(inside):
+                    break
+            else:
+                near = did_you_mean(folder, [*self.folders(), *(id_ for id_, _ in names)])
+                raise InputError(f"The store has no video in the folder {folder!r}.{near}")
+            wanted |= inside
+        return wanted
+
     def video_number(self, video: str) -> int:
         for name in (video, *map(str, under_source(video, self.source))):
             if (number := self._video_numbers.get(name)) is not None:
                 return number
-        raise NotFoundError(f"The store has no video {video!r}.")
+        near = did_you_mean(video, (each.id for each in self.table.videos))
+        raise NotFoundError(f"The store has no video {video!r}.{near}")

@@ -239,15 +239,18 @@ class OpenStore:
         return thumbnail(self._video_files, self.shot(id), at, stopped_by(stop))
 
     @as_shotseek_errors()
-    def videos(self, prefix: str = "", limit: int = 20) -> list[VideoInfo]:
+    def videos(
+        self, prefix: str = "", limit: int = 20, *, folders: str | Sequence[str] = ()
+    ) -> list[VideoInfo]:
         """List the store's videos.
 
         Args:
-            prefix: Only those in which a part of the id, or a word of the title, starts so, in any
-                letter case.
+            prefix: Only those whose id, path or title holds each word of this, with any letter case
+                and accents. Those in which a part or a word starts so come first.
             limit: How many to list at most.
+            folders: Only those in one of these folders.
         """
-        return self._shots.videos(prefix, limit)
+        return self._shots.videos(prefix, limit, listed(folders))
 
     @as_shotseek_errors()
     def folders(self) -> list[str]:

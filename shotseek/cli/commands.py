@@ -70,10 +70,8 @@ def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shot
     results = opened.search(" ".join(query), **options)
     if results.rewritten:
         print(printing.harmless(f"Searched for: {results.rewritten}"), file=sys.stderr)
-    for note in results.notes:
+    for note in (*results.notes, *printing.unused_lines(results)):
         print(note, file=sys.stderr)
-    if results.unknown_words:
-        print(f"Not among the concepts: {', '.join(results.unknown_words)}.", file=sys.stderr)
     if not results:
         print("No shot is left to list.", file=sys.stderr)
         for line in printing.missing_words_lines(opened.status().text, options.keys()):

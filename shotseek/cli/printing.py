@@ -73,6 +73,19 @@ def results_lines(results: Results, offset: int = 0) -> Iterator[str]:
             yield f"{'':12}{match.kind}{when}: {match.text}"
 
 
+def unused_lines(results: Results) -> Iterator[str]:
+    """The words that counted for nothing, and the hits that only fill the list up."""
+    if results.ignored_words:
+        yield f"Ignored, as unknown to this search: {', '.join(results.ignored_words)}."
+    by_concepts = all(model.mode == "concept" and not model.fell_back for model in results.models)
+    wanted = ([each.score for each in hit.concepts if not each.negated] for hit in results)
+    if by_concepts and (lacking := sum(1 for scores in wanted if scores and not any(scores))):
+        yield (
+            f"No concept of the query was found in {lacking:,} of these shots. "
+            "--concept lists only those that have one."
+        )
+
+
 def missing_words_lines(text: TextStatus, options: Container[str]) -> Iterator[str]:
     if "said" in options and text.untranscribed:
         yield _speech_advice(text)

@@ -123,9 +123,11 @@ def suggest(
 
 
 @router.get("/videos", response_model=list[VideoInfo])
-def videos(store: Store, prefix: str = "", limit: Limit = 20) -> Response:
-    """Those in which a part of the id, or a word of the title, starts so."""
-    return answer(store.videos(prefix, limit))
+def videos(
+    store: Store, folder: Annotated[Names, Query()], prefix: str = "", limit: Limit = 20
+) -> Response:
+    """Those whose id, path or title holds each word of `prefix`, in one of the folders if given."""
+    return answer(store.videos(prefix, limit, folders=folder))
 
 
 @router.get("/folders", response_model=list[str])

@@ -105,7 +105,7 @@ def test_each_hit_explains_itself(cli, both, mode):
     query = ("a red wall with Zebras NOT blue", "--store", both, "--mode", mode)
     result = cli("search", *query, "--json")
     assert result.json()["unknown_words"] == ["zebras"]
-    assert "Not among the concepts: zebras." in result.err
+    assert "Ignored, as unknown to this search: zebras." in result.err
     store = Store(both)
     generation = current_generation(store)
     card = Card.load(store.model_folder(generation.manifest.models["colours"]))

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import shotseek
+from shotseek.pipeline.concepts.bank import ConceptBank
 from shotseek.pipeline.search.editing import Edits
 from shotseek.pipeline.search.page import rows_of_page
 from shotseek.pipeline.search.query import parse, written
@@ -159,10 +160,21 @@ def test_a_shot_that_one_page_missed_comes_later_and_none_comes_twice():
         ("a dog-sled (on a beach) at night", {"drop": ["dog", "beach"]}, "a sled at night"),
         ("कुत्ता on a beach", {"negate": ["beach", "बिल्ली"]}, "कुत्ता NOT (beach OR बिल्ली)"),
         ("a man", {"add": ["T-shirt"]}, "a man and t-shirt"),
+        ("a dog", {"add": ["cats"], "negate": ["cat"]}, "a dog NOT cat"),
+        ("a dog in a kitchen", {"add": ["dog"], "drop": ["dog"]}, "in a kitchen"),
+        ("a dog", {"add": ["red car"], "drop": ["red"]}, "a dog and car"),
+        ("a hot dog and a dog", {"drop": ["dog"]}, "a hot dog"),
+        ("a hot dog and a dog", {"drop": ["hot dog"]}, "a dog"),
+        ("a hot dog", {"negate": ["dog"]}, "a hot dog NOT dog"),
+        ("a hot dog", {"add": ["dog"]}, "a hot dog and dog"),
+        ("a traffic light and traffic", {"drop": ["traffic"]}, "a traffic light"),
+        ("a young man and a man", {"drop": ["man"]}, "a young man"),
+        ("a young man", {"drop": ["young"]}, "a man"),
     ],
 )
 def test_edits_rewrite_the_query(query, edits, expected):
-    edited = Edits(**edits).applied_to(parse(query))
+    known = [ConceptBank(["hot dog", "traffic light"]), ConceptBank(["young man"], [1000])]
+    edited = Edits(**edits, known=known).applied_to(parse(query))
     assert (written(edited), edited) == (expected, parse(expected))
 
 
@@ -181,7 +193,7 @@ def test_an_edited_search_is_the_search_for_the_rewritten_query(large, mode):
     [
         ({"query": ""}, "has no words"),
         ({"drop": "dog"}, "Nothing is left"),
-        ({"add": "cats", "negate": "cat"}, "both added and"),
+        ({"concepts": "beech"}, "has the concept 'beech'. Did you mean 'beach'"),
         ({"add": "?"}, "has no words"),
         ({"add": ["cat"] * 65}, "64 concepts at most"),
         ({"then": " "}, "has no words"),
