@@ -8,9 +8,11 @@ import io
 import itertools
 import os
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from shotseek.extractors.remote import RemotePath
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -30,7 +32,7 @@ def _title_files(path: Path) -> list[Path]:
     title, number = match[1].lower(), int(match[2])
     names: dict[int, str] = {}
     with suppress(OSError):  # opening the file will say why
-        for name in sorted(os.listdir(path.parent)):
+        for name in sorted(each.name for each in path.parent.iterdir()):
             if (other := _PART.fullmatch(name)) and other[1].lower() == title:
                 names.setdefault(int(other[2]), name)
     if names.get(number) != path.name:
@@ -43,9 +45,12 @@ def _title_files(path: Path) -> list[Path]:
     return [path.with_name(names[each]) for each in range(first, last + 1)]
 
 
-def is_later_part(path: str) -> bool:
-    is_part = _PART.fullmatch(os.path.basename(path))  # quick, since every video is asked
-    return bool(is_part) and _title_files(Path(path))[0] != Path(path)
+def is_part(name: str) -> bool:
+    return bool(_PART.fullmatch(name))
+
+
+def is_later_part(path: Path) -> bool:
+    return _title_files(path)[0] != path
 
 
 def parts_of(path: Path) -> list[Path]:
@@ -66,10 +71,11 @@ def open_bytes(path: Path) -> io.BufferedReader:
 
 
 class Joined(io.RawIOBase):
-    """Files end to end. None is kept open, so this needs no closing."""
+    """Files end to end. None on a disk is kept open, so this needs no closing."""
 
     def __init__(self, parts: list[Path]) -> None:
         self._parts, self._at = parts, 0
+        self._remote = {part: part.open("rb") for part in parts if isinstance(part, RemotePath)}
         self.starts = [0, *itertools.accumulate(part.stat().st_size for part in parts)]
 
     def readable(self) -> bool:
@@ -87,7 +93,8 @@ class Joined(io.RawIOBase):
         number = bisect.bisect_right(self.starts, self._at) - 1
         if number == len(self._parts):
             return 0
-        with self._parts[number].open("rb") as file:
+        part = self._parts[number]
+        with nullcontext(self._remote[part]) if self._remote else part.open("rb") as file:
             file.seek(self._at - self.starts[number])
             count = file.readinto(buffer)
         self._at += count

@@ -194,6 +194,17 @@ def is_finder_file(path: Path) -> bool:
 # Paths, as programs outside WSL know them
 
 
+def is_address(place: str | os.PathLike[str]) -> bool:
+    return bool(re.match(r"[A-Za-z][\w+.-]+://", os.fspath(place)))
+
+
+class Address(PurePosixPath):
+    """Such as `s3://bucket/a.mp4`, whose two slashes any other path would make one."""
+
+    def __str__(self) -> str:
+        return re.sub(r"^([\w+.-]+):/", r"\1://", super().__str__())
+
+
 def _windows_folders() -> dict[PurePosixPath, PureWindowsPath]:
     """What Windows calls each folder that leads to a drive, and the root. Empty outside WSL."""
     distribution = os.environ.get("WSL_DISTRO_NAME")
@@ -221,6 +232,8 @@ def _read_windows_folders(distribution: str, second: int) -> dict[PurePosixPath,
 
 def desktop_path(path: str | os.PathLike[str]) -> PurePosixPath | PureWindowsPath:
     """An absolute path as the user's editor or spreadsheet knows it: under WSL, that of Windows."""
+    if is_address(path):
+        return Address(path)
     ours, folders = PurePosixPath(path), _windows_folders()
     for folder in ours.parents:
         if folder in folders:

@@ -16,6 +16,7 @@ from av.format import Flags
 from shotseek.extractors import dvd, limits
 from shotseek.extractors.decoders.joins import Recording
 from shotseek.extractors.errors import DecodeError, PassingError
+from shotseek.extractors.remote import RemotePath
 
 # FFmpeg goes by content, not by name. It also knows playlists and scripts, which would read other
 # files, and it can show text as a video.
@@ -90,10 +91,10 @@ def open_file(
 ) -> InputContainer:
     if not path.stat().st_size:
         raise DecodeError("cannot be opened: it is empty")
-    parts = dvd.parts_of(path)
+    is_read_by_us = isinstance(path, RemotePath) or len(dvd.parts_of(path)) > 1
     # An absolute path cannot be taken for a protocol.
     return av.open(
-        dvd.Joined(parts) if len(parts) > 1 else str(path.absolute()),
+        dvd.open_bytes(path) if is_read_by_us else str(path.absolute()),
         "r",
         options=options,
         container_options=SAFE,

@@ -2,11 +2,13 @@
 
 import importlib.util
 import os
+import shutil
 import struct
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -16,8 +18,9 @@ from PIL import Image
 from shotseek.extractors import dvd
 from shotseek.extractors.backbones.catalogue import SIDE
 from shotseek.extractors.decoders.clock import Clock
-from shotseek.extractors.errors import DecodeError, ExtractorError
+from shotseek.extractors.errors import DecodeError, ExtractorError, PassingError
 from shotseek.extractors.frames import Frame, Picture
+from shotseek.extractors.remote import RemotePath
 from shotseek.operating_system import CODE_FOLDER
 
 HEADER = struct.Struct("<ddd")  # a frame's stamp, duration and aspect; its pixels follow
@@ -35,11 +38,14 @@ class DecordReader:
         self._path = path
 
     def __iter__(self) -> Iterator[Frame]:
-        command = [sys.executable, "-m", __name__, str(self._path.absolute())]
+        command = [sys.executable, "-m", __name__]
         clock, any_frame = Clock(), False
         with (
+            _on_disk(self._path) as file,
             tempfile.TemporaryFile() as log,
-            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, cwd=CODE_FOLDER) as child,
+            subprocess.Popen(
+                [*command, file], stdout=subprocess.PIPE, stderr=log, cwd=CODE_FOLDER
+            ) as child,
         ):
             assert child.stdout is not None
             while len(data := child.stdout.read(FRAME_BYTES)) == FRAME_BYTES:
@@ -55,6 +61,21 @@ class DecordReader:
                 self.damage = f"stopped decord: {last_line[-200:] or child.returncode}"
         if not any_frame:
             raise DecodeError(self.damage or "has no frames")
+
+
+@contextmanager
+def _on_disk(path: Path) -> Iterator[str]:
+    """decord cannot read by range, so it gets a copy of a remote video."""
+    if not isinstance(path, RemotePath):
+        yield str(path.absolute())
+        return
+    with tempfile.NamedTemporaryFile(suffix=path.suffix) as copy:
+        try:
+            shutil.copyfileobj(dvd.open_bytes(path), copy)
+            copy.flush()
+        except OSError as error:
+            raise PassingError.of(error) from error
+        yield copy.name
 
 
 def _resize(picture: Picture, width: int, height: int) -> Picture:

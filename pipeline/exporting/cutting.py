@@ -14,10 +14,10 @@ from threading import Timer
 
 import ffmpeg
 
-from shotseek.extractors import dvd
 from shotseek.extractors.decoders.containers import SAFE
 from shotseek.extractors.errors import DecodeError
 from shotseek.extractors.frames import Picture, Span
+from shotseek.extractors.remote import RemotePath
 from shotseek.pipeline.common.errors import ShotseekError
 from shotseek.pipeline.exporting.footage import Footage
 from shotseek.pipeline.exporting.tracks import MOST_CHANNELS, Track
@@ -100,12 +100,8 @@ def _sound(
     tracks = footage.tracks(Span(start, start + seconds))
     lead = min(start, 1.0)  # a decoder needs a run-up
     skip = {"seek_timestamp": 1, "ss": f"{footage.origin + start - lead:.6f}"} if seek else {}
-    if len(parts := dvd.parts_of(footage.path)) > 1:
-        file = ffmpeg.input(
-            dvd.concat_address(parts), **SAFE | {"protocol_whitelist": "file,concat"}
-        )
-    else:
-        file = ffmpeg.input(f"file:{footage.path.absolute()}", **SAFE, **skip)
+    address, options = footage.ffmpeg_input
+    file = ffmpeg.input(address, **SAFE | options, **skip)
     shift = lead if seek else footage.origin + start - min(track.start for track in tracks)
     sound, *others = (_track(file, track, shift, seconds) for track in tracks)
     if others:  # amix takes their mean, but their sum is wanted, as far as it has room
@@ -133,9 +129,8 @@ def _run(
 ) -> str | None:
     """What went wrong, if anything did. Complaints go to a file, since a full pipe would block."""
     with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=log, stderr=log, cwd=folder
-        )
+        cwd = None if isinstance(folder, RemotePath) else folder
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, cwd=cwd)
         assert process.stdin
         deadline = time.monotonic() + seconds
         (timer := Timer(seconds, process.kill)).start()

@@ -1,7 +1,7 @@
 """A video file as the indexer saw it. FFmpeg's own program counts time differently in odd files."""
 
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from fractions import Fraction
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from shotseek.extractors.frames import Frame, Span
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.progress import log
 from shotseek.pipeline.exporting.planes import PlaneReader, PlaneRenderer, is_bt601
+from shotseek.pipeline.exporting.ranges import FFmpegInput, for_ffmpeg
 from shotseek.pipeline.exporting.stopping import Check, go_on
 from shotseek.pipeline.exporting.tracks import Track, heard, needs_choosing, sound_tracks
 from shotseek.pipeline.formats.timecodes import frame_number
@@ -44,6 +45,7 @@ class Footage:
     def __init__(self, path: Path, check: Check = go_on) -> None:
         self.path, self._check = path, check
         self._player: _Player | None = None
+        self.relay = ExitStack()  # to be closed once ffmpeg is done
         with containers.open_video(path) as (container, stream):
             self.rate = containers.stated_rate(stream) or Fraction(DEFAULT_RATE)
             self._size = stream.width, stream.height
@@ -78,6 +80,10 @@ class Footage:
                 *(self.path, self.timecode, self.rate),
             )
         return number or 0
+
+    @cached_property
+    def ffmpeg_input(self) -> FFmpegInput:
+        return self.relay.enter_context(for_ffmpeg(self.path))
 
     def tracks(self, span: Span) -> list[Track]:
         """Those that a clip of it plays."""
@@ -133,7 +139,7 @@ class Footage:
 @contextmanager
 def open_footage(path: Path, check: Check = go_on) -> Iterator[Footage]:
     try:
-        with closing(Footage(path, check)) as footage:
+        with closing(Footage(path, check)) as footage, footage.relay:
             yield footage
     except DecodeError as error:
         raise InputError(f"{path} {error}.") from error

@@ -1,13 +1,21 @@
 """The file that a shot came from, if it is still the one that was indexed."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from shotseek.extractors.frames import Span
+from shotseek.extractors.remote import RemotePath, locate
 from shotseek.pipeline.common.errors import NotFoundError
 from shotseek.pipeline.common.results import Hit
 from shotseek.pipeline.formats.references import ROUNDING
 from shotseek.pipeline.search.shot_lookup import ShotLookup
+
+
+def _is_readable(path: Path) -> bool:
+    with suppress(OSError):
+        return path.is_file() and (isinstance(path, RemotePath) or os.access(path, os.R_OK))
+    return False
 
 
 class VideoFiles:
@@ -20,12 +28,12 @@ class VideoFiles:
     def file(self, hit: Hit) -> Path:
         if not hit.path:
             raise NotFoundError(f"{hit.shot} was imported without its video.")
-        if not (os.path.isfile(hit.path) and os.access(hit.path, os.R_OK)):
+        if not _is_readable(path := locate(hit.path)):
             raise NotFoundError(
                 f"The video is offline: it is not at {hit.path}, or cannot be read. "
                 "Connect its drive, or index its new place."
             )
-        if not self.shots.keys.is_content_of(self.shots.row(hit.shot), path := Path(hit.path)):
+        if not self.shots.keys.is_content_of(self.shots.row(hit.shot), path):
             raise NotFoundError(f"{path} has changed since it was indexed: run `shotseek index`.")
         return path
 

@@ -101,7 +101,7 @@ def _walk(source: Path) -> Listing:
                     listing.passed_over[listing.relative(entry.path)] = "is a DVD's menu"
                 elif not _is_video(folder, entry.name):
                     _note_other_file(entry, listing)
-                elif not dvd.is_later_part(entry.path):
+                elif not (dvd.is_part(entry.name) and dvd.is_later_part(Path(entry.path))):
                     found.append(entry.path)
             elif is_derived(entry.path):
                 listing.passed_over[listing.relative(entry.path)] = "holds proxies or renders"

@@ -88,11 +88,9 @@ async def thumbnail(shot: ShotId, request: Request, store: Store, at: At = None)
 
 
 @router.get("/video", response_class=Response, responses=RANGES)
-def video(shot: ShotId, store: Store) -> Response:
+def video(shot: ShotId, request: Request, store: Store) -> Response:
     """The whole file that the shot is from, if it is still the one that was indexed."""
-    path = store.file(shot)
-    # Never by its name, or a file could be served as a page.
-    return FileResponse(path, media_type=originals.media_type(path, 0) or "video/x-unknown")
+    return originals.response(store.file(shot), request.headers.get("range"))
 
 
 @router.get("/preview", response_class=Response, responses=RANGES)

@@ -3,10 +3,14 @@
 from functools import lru_cache
 from pathlib import Path
 
+from fastapi.responses import FileResponse, Response, StreamingResponse
+
 from shotseek.extractors.decoders.containers import open_video
 from shotseek.extractors.decoders.packets import MP4
 from shotseek.extractors.decoders.transparency import has_hidden_alpha
 from shotseek.extractors.errors import DecodeError
+from shotseek.extractors.remote import RemotePath
+from shotseek.pipeline.exporting.ranges import answer_range
 
 MEDIA_TYPES = {MP4: "video/mp4", "matroska,webm": "video/webm"}
 # A browser that lacks one of these says so, and the page then asks for the preview.
@@ -36,6 +40,14 @@ def _playable(path: Path, size: int, modified: int) -> tuple[str, float] | None:
         if any(entry.is_discard for entry in stream.index_entries):
             return None
         return MEDIA_TYPES[container.format.name], container.duration / 1e6
+
+
+def response(path: Path, wanted_range: str | None) -> Response:
+    kind = media_type(path, 0) or "video/x-unknown"  # never by its name, or it could be a page
+    if not isinstance(path, RemotePath):
+        return FileResponse(path, media_type=kind)
+    status, headers, blocks = answer_range(path, wanted_range)
+    return StreamingResponse(blocks, status, headers, kind)
 
 
 def media_type(path: Path, until: float) -> str | None:

@@ -90,7 +90,7 @@ def find_removals(store: Store, collection: Collection, allowed: bool) -> Remova
             hollow.add(folder)
         else:
             (kept if id_ in collection.unread and not allowed else gone).append(id_)
-            is_there = path in listing.passed_over or dvd.is_later_part(str(listing.root / path))
+            is_there = path in listing.passed_over or dvd.is_later_part(listing.root / path)
             if not (is_there or _folder_among(path, listing.passed_over)):
                 missed.add(id_)
     settled = _settled(generation)
