@@ -83,6 +83,7 @@ class Hit:
         recorded: When its video was recorded, by the camera's own clock, in ISO 8601.
         camera: The maker and model of that camera.
         place: The town, region and country that are nearest to where it was recorded.
+        verdict: From 0 to 1, how well a second look found it to fit. None if it had none.
     """
 
     shot: str
@@ -100,6 +101,7 @@ class Hit:
     recorded: str | None = None
     camera: str | None = None
     place: str | None = None
+    verdict: float | None = field(default=None, kw_only=True)
 
     @property
     def span(self) -> str:
@@ -256,6 +258,23 @@ class ModelUse:
 
 
 @dataclass(frozen=True)
+class SecondLook:
+    """What came of a search's `rerank`.
+
+    Attributes:
+        model: The name of the model that was asked.
+        depth: How many of the best shots it was to judge.
+        judged: How many it did. With 0, the hits are in their first order.
+        problem: A sentence that says why it judged none, if it was slow or failed.
+    """
+
+    model: str
+    depth: int
+    judged: int
+    problem: str | None
+
+
+@dataclass(frozen=True)
 class Results:
     """What a search found. It is a sequence of its hits too.
 
@@ -269,6 +288,7 @@ class Results:
         ignored_words: The query's words that made no difference, since nothing could use them.
         shots_by_video: With `per_video`, for each video among the hits, how many of its shots the
             search would list without it.
+        rerank: What came of the second look, if one was asked for.
     """
 
     query: str
@@ -279,6 +299,7 @@ class Results:
     rewritten: str | None = None
     ignored_words: list[str] = field(default_factory=list, kw_only=True)
     shots_by_video: dict[str, int] = field(default_factory=dict, kw_only=True)
+    rerank: SecondLook | None = field(default=None, kw_only=True)
 
     @property
     def notes(self) -> list[str]:
@@ -296,7 +317,8 @@ class Results:
             for model in self.models
             if not model.understood
         ]
-        return fell_back + lost
+        unjudged = [self.rerank.problem] if self.rerank and self.rerank.problem else []
+        return fell_back + lost + unjudged
 
     @property
     def _any_understood(self) -> bool:

@@ -15,7 +15,7 @@ from shotseek.pipeline.store.generation import Generation
 
 class LoadedModels:
     def __init__(self, generation: Generation, machine: Machine) -> None:
-        self._store, self._generation, self._machine = generation.store, generation, machine
+        self._store, self._generation, self.machine = generation.store, generation, machine
         self._scorers: dict[str, Scorer] = {}
         self._loading = Lock()
 
@@ -43,6 +43,6 @@ class LoadedModels:
             if name not in self._scorers:
                 id_ = self._generation.manifest.models[name]
                 self._store.check(folder := self._store.model_folder(id_))
-                model = load_model(folder, self._machine)
+                model = load_model(folder, self.machine)
                 self._scorers[name] = Scorer(model, ModelIndex(self._generation.folder / id_))
             return self._scorers[name]

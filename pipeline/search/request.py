@@ -17,12 +17,17 @@ from shotseek.pipeline.search.presets import PresetName
 
 MOST_HITS = 2_000_000  # enough to rank all of V3C1, or of V3C2
 MOST_WITHIN = 3600
+MOST_JUDGED = 10_000
 
 
 def _with_weights(models: Any) -> Any:
     if isinstance(models, Mapping):
         return [f"{name}={weight}" for name, weight in models.items()]
     return models
+
+
+def _as_text(name: Any) -> Any:
+    return str(name) if isinstance(name, Path) else name
 
 
 def _file_or_content(picture: Any) -> Any:
@@ -44,7 +49,21 @@ Date = Annotated[str | None, BeforeValidator(_checked_date)]
 Orientation = Literal["landscape", "portrait", "square"]
 
 
-class SearchOptions(Request):
+class SecondLookOptions(Request):
+    """How much work a second look is given. A server sets them for its visitors."""
+
+    rerank_depth: int = option(
+        20, "How many of the best shots get a second look.", "N", ge=1, le=MOST_JUDGED
+    )
+    rerank_pictures: int = option(
+        1, "How many pictures of each shot the second look sees.", "N", ge=1, le=8
+    )
+    rerank_seconds: float = option(
+        120, "After so long a second look gives up, and the first order stands.", "S", gt=0, le=1e6
+    )
+
+
+class SearchOptions(SecondLookOptions):
     """How to score the shots, and which to look at. They hold for all the queries of a run too."""
 
     mode: Mode | None = option(None, "What ranks the shots. By default each model's own choice.")
@@ -76,6 +95,12 @@ class SearchOptions(Request):
         None,
         "Also find the query in what is said and written, and in names. By default a search does, "
         "unless it is given a mode, theta or preset, and a run does not.",
+    )
+    rerank: Annotated[str | None, BeforeValidator(_as_text)] = option(
+        None,
+        "Take a second look at the best shots with smolvlm2, an encoder, a model of the store, or "
+        "MODEL@ADDRESS of an OpenAI-compatible server.",
+        "MODEL",
     )
 
     @model_validator(mode="after")

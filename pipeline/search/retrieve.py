@@ -40,6 +40,7 @@ class Scored:
     by_row: Scores | None  # of the pictures' indexes, where a long shot's parts have rows too
     by_model: list[ModelQuery]
     words: Sequence[WordsFound] = ()
+    query: Query | None = None  # its sentences, for a second look
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def _by_pictures(
         queries = by_model(query)
         by_text = [query_scores(query, queries, request.exact)] if query else []
         by_row = reduce(mean_of, [*others, *by_text])
-        return Scored(by_best_part(by_row, shots.table), by_row, queries)
+        return Scored(by_best_part(by_row, shots.table), by_row, queries, query=query)
 
     found, later = scored(first, *by_example), scored(second) if second else None
     is_plain = isinstance(first, str) and first == typed and not request.has_example

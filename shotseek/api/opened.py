@@ -21,7 +21,7 @@ from shotseek.pipeline.common.results import (
     VideoInfo,
 )
 from shotseek.pipeline.exporting.formats import format_for
-from shotseek.pipeline.exporting.stopping import stopped_by
+from shotseek.pipeline.exporting.stopping import go_on, stopped_by
 from shotseek.pipeline.formats.trec import (
     RUN_LENGTH,
 )
@@ -108,13 +108,19 @@ class OpenStore:
 
     @property
     def _searcher(self) -> "Searcher":
+        from shotseek.pipeline.exporting.thumbnails import thumbnail
         from shotseek.pipeline.search.searcher import Searcher
 
         def make() -> Searcher:
             remembered = (self._store.latest("settings") or {}).get("weights")
             weights = weights_folder(self._weights, remembered)
             machine = Machine(weights, self._device, one_off=self._one_off)
-            return Searcher(self._generation, machine, self._shots)
+            files = self._video_files
+
+            def picture_at(hit: Hit, at: float | None) -> bytes:
+                return thumbnail(files, hit, at, go_on)
+
+            return Searcher(self._generation, machine, self._shots, picture_at)
 
         return self._once("searcher", make)
 
@@ -142,15 +148,20 @@ class OpenStore:
 
     @takes_options(SearchRequest)
     @as_shotseek_errors()
-    def search(self, query: str = "", k: int = 10, **options: Any) -> Results:
+    def search(
+        self, query: str = "", k: int = 10, *, stop: Event | None = None, **options: Any
+    ) -> Results:
         """Find the shots that fit a query best, as in `search("a dog on a beach", k=5)`.
 
         An example in `like` or `picture` is searched for alone, or beside the query. `picture` may
         be a file's content, and `models` may map names to weights. Where an option takes several
         values, one will do.
+
+        Args:
+            stop: If another thread sets it, a second look gives up.
         """
         request = SearchRequest.of(query=query, k=k, **options)
-        return self._searcher.search(request)
+        return self._searcher.search(request, stop)
 
     @as_shotseek_errors()
     def shot(self, id: Hit | str) -> Hit:

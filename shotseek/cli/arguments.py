@@ -10,7 +10,7 @@ from shotseek.pipeline.evaluation.results import Measure
 from shotseek.pipeline.exporting.formats import FORMAT_NAMES
 from shotseek.pipeline.indexing.importing.request import ImportRequest
 from shotseek.pipeline.indexing.request import IndexRequest
-from shotseek.pipeline.search.request import SearchRequest
+from shotseek.pipeline.search.request import SearchRequest, SecondLookOptions
 from shotseek.pipeline.search.run_request import RunRequest
 from shotseek.pipeline.training.request import TrainingRequest
 from shotseek.web.serving import HOST, PORT
@@ -59,6 +59,7 @@ def build_parser() -> ArgumentParser:
     serve = command("serve", "Serve the search page and the HTTP API.")
     _store(serve)
     _address(serve)
+    add_flags(serve, SecondLookOptions)
     _machine(serve)
 
     _running(command("run", "Answer a file of topics with a TREC run or NIST's XML."))
@@ -100,6 +101,8 @@ def _address(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("serving", argument_default=SUPPRESS)
     group.add_argument("--host", help=f"default: {HOST}; beyond loopback, set SHOTSEEK_TOKEN")
     group.add_argument("--port", type=int, metavar="N", help=f"default: {PORT}")
+    offer = "let visitors take a second look with this, as in a search; may be repeated"
+    group.add_argument("--rerank", metavar="MODEL", action="append", help=offer)
 
 
 def _json(parser: ArgumentParser) -> None:

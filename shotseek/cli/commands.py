@@ -37,6 +37,8 @@ def _index(show: Show, dry_run: bool, serve: bool, **options: Any) -> None:
         return _index_and_serve(show, **options)
     if options.keys() & {"host", "port"}:
         raise shotseek.InputError("--host and --port are for a run with --serve.")
+    if "rerank" in options:
+        raise shotseek.InputError("--rerank is for a search, or for a run with --serve.")
     if dry_run:
         return show(shotseek.plan(**options), printing.plan_lines)
     try:
@@ -71,7 +73,7 @@ def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shot
     if results.rewritten:
         print(printing.harmless(f"Searched for: {results.rewritten}"), file=sys.stderr)
     for note in (*results.notes, *printing.unused_lines(results)):
-        print(note, file=sys.stderr)
+        print(printing.harmless(note), file=sys.stderr)
     if not results:
         print("No shot is left to list.", file=sys.stderr)
         for line in printing.missing_words_lines(opened.status().text, options.keys()):

@@ -66,7 +66,8 @@ def results_lines(results: Results, offset: int = 0) -> Iterator[str]:
     for label, hit in shown:
         part = f"best at {clock(hit.part.start)}-{clock(hit.part.end)}" if hit.part else ""
         where = (hit.span, part, hit.title or hit.path)
-        cells = (label, hit.shot.ljust(width), *where, _explanation(hit))
+        verdict = "" if hit.verdict is None else f"verdict {hit.verdict:.2f}"
+        cells = (label, hit.shot.ljust(width), *where, verdict, _explanation(hit))
         yield "  ".join(filter(None, cells))
         for match in hit.matches:
             when = "" if match.start is None else f" at {clock(match.start)}"

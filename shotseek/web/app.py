@@ -12,12 +12,13 @@ from shotseek.web import exporting, media, searching
 from shotseek.web.answers import Refusal, answer_errors
 from shotseek.web.dependencies import TURNS
 from shotseek.web.guard import HEALTH, Token
+from shotseek.web.judges import Judges
 from shotseek.web.latest import Latest
 
 MOST_UPLOAD_BYTES = 20_000_000
 
 
-def create_app(latest: Latest, token: Token | None) -> FastAPI:
+def create_app(latest: Latest, token: Token | None, judges: Judges | None = None) -> FastAPI:
     """It checks no token: `Guard` goes around it."""
     app = FastAPI(
         title="shotseek",
@@ -29,7 +30,7 @@ def create_app(latest: Latest, token: Token | None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         responses={"4XX": {"model": Refusal, "description": "Why not"}},
     )
-    app.state.latest = latest
+    app.state.latest, app.state.judges = latest, judges or Judges()
     app.state.turns = {work: asyncio.Semaphore(count) for work, count in TURNS.items()}
     answer_errors(app)
     described = [Depends(HTTPBearer(auto_error=False))] if token else []

@@ -13,6 +13,7 @@ from shotseek.web.latest import Latest
 # How many run at once. The rest wait without a thread, so thumbnails and videos go on flowing.
 TURNS = {
     "searching": 4,
+    "judging": 2,
     "listing": 1,
     "previewing": 2,
     "picturing": 2,

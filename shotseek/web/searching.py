@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from threading import Event
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -20,6 +21,7 @@ from shotseek.web import cached_answers
 from shotseek.web.advice import Advice
 from shotseek.web.answers import answer
 from shotseek.web.dependencies import Served, Store, in_turn
+from shotseek.web.leaving import while_wanted
 
 MOST_HITS = 1000
 MOST_OFFSET = 100_000
@@ -48,35 +50,53 @@ def _parameter(name: str, field: FieldInfo) -> tuple[Any, Any]:
 
 
 # The options of a search, by the names of their parameters. A picture comes as the body.
+NOT_PARAMETERS = ("picture", "rerank_pictures", "rerank_seconds")
 OPTIONS = {
     spelling(field).name or name: (name, field)
     for name, field in SearchRequest.model_fields.items()
-    if name != "picture"
+    if name not in NOT_PARAMETERS
 }
 PARAMETERS: dict[str, Any] = {spelled: _parameter(*each) for spelled, each in OPTIONS.items()}
+PARAMETERS |= {
+    "rerank": (str | None, Field(None, description="For a second look: a name from /api/judges.")),
+    "rerank_depth": (int | None, Field(None, description="At most, and by default, the server's.")),
+}
 if TYPE_CHECKING:
     Search = BaseModel
 else:  # A mistyped filter must not pass for none.
     Search = create_model("Search", __config__=ConfigDict(extra="forbid"), **PARAMETERS)
 
 
-def _search(store: OpenStore, asked: Search, picture: bytes | None = None) -> Response:
-    options = {OPTIONS[spelled][0]: value for spelled, value in asked}
-    return answer(store.search(picture=picture, **options))
+async def _search(request: Request, store: OpenStore, asked: Search, **given: Any) -> Response:
+    options = {OPTIONS[spelled][0]: value for spelled, value in asked} | given
+    judge = options.pop("rerank"), options.pop("rerank_depth")
+    options |= request.app.state.judges.search_options(*judge)
+
+    def work(stop: Event) -> Response:
+        return answer(store.search(stop=stop, **options))
+
+    # A second look may take minutes, and must not hold up other searches.
+    return await while_wanted(request, "judging" if "rerank" in options else "searching", work)
 
 
-@router.get("/search", response_model=Results, dependencies=SEARCHING)
-def search(asked: Annotated[Search, Query()], store: Store) -> Response:
+@router.get("/search", response_model=Results)
+async def search(asked: Annotated[Search, Query()], request: Request, store: Store) -> Response:
     """The same JSON as `shotseek search --json`."""
-    return _search(store, asked)
+    return await _search(request, store, asked)
 
 
-@router.post("/search", response_model=Results, dependencies=SEARCHING, openapi_extra=A_FILE)
+@router.post("/search", response_model=Results, openapi_extra=A_FILE)
 async def search_by_picture(
     asked: Annotated[Search, Query()], request: Request, store: Store
 ) -> Response:
     """The body is a picture's file."""
-    return await run_in_threadpool(_search, store, asked, await request.body())
+    return await _search(request, store, asked, picture=await request.body())
+
+
+@router.get("/judges", response_model=list[str])
+async def judges(request: Request) -> Response:
+    """The models with which a search may take a second look."""
+    return answer(request.app.state.judges.names)
 
 
 def _as_png(picture: bytes) -> bytes:

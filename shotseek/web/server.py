@@ -13,6 +13,7 @@ from shotseek.pipeline.common.errors import InputError
 from shotseek.web.answers import with_json_refusals
 from shotseek.web.app import create_app
 from shotseek.web.guard import Guard, Token, is_loopback
+from shotseek.web.judges import Judges
 from shotseek.web.latest import Latest
 
 STOP_SECONDS = 1  # for the requests under way
@@ -51,11 +52,13 @@ class _Uvicorn(uvicorn.Server):
 
 
 class Server:
-    def __init__(self, latest: Latest, listener: socket.socket, token: Token | None) -> None:
+    def __init__(
+        self, latest: Latest, listener: socket.socket, token: Token | None, judges: Judges | None
+    ) -> None:
         host, port = listener.getsockname()[:2]
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         config = uvicorn.Config(
-            Guard(with_json_refusals(create_app(latest, token)), token),
+            Guard(with_json_refusals(create_app(latest, token, judges)), token),
             lifespan="off",
             ws="none",
             log_level="warning",  # so no request is logged
@@ -88,8 +91,10 @@ class Server:
 
 
 @contextmanager
-def listening(latest: Latest, host: str, port: int, token: str | None) -> Iterator[Server]:
+def listening(
+    latest: Latest, host: str, port: int, token: str | None, judges: Judges | None = None
+) -> Iterator[Server]:
     """The address is tried first, since loading the models takes a while."""
     checked = Token(token) if token else None
     with _listen(host, port, checked) as listener:
-        yield Server(latest, listener, checked)
+        yield Server(latest, listener, checked, judges)

@@ -1,7 +1,7 @@
 """Serve a store over HTTP."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
@@ -14,6 +14,8 @@ from shotseek.pipeline.common.paths import PathLike, absolute
 from shotseek.pipeline.common.reports import Activity, IndexSummary
 from shotseek.pipeline.formats.text_files import keeping_pipes
 from shotseek.pipeline.indexing.request import IndexRequest
+from shotseek.pipeline.search.request import SecondLookOptions
+from shotseek.web.judges import Judges
 
 if TYPE_CHECKING:
     from shotseek.web.server import Server
@@ -23,15 +25,22 @@ ADDRESS_LINE = "Search at %s (Ctrl-C stops it)."
 
 
 def _listening(
-    store: PathLike, host: str, port: int, token: str | None, weights: PathLike | None, device: str
+    store: PathLike,
+    host: str,
+    port: int,
+    token: str | None,
+    weights: PathLike | None,
+    device: str,
+    judges: Judges,
 ) -> AbstractContextManager["Server"]:
     from shotseek.web.latest import Latest
     from shotseek.web.server import listening
 
     latest = Latest(absolute(store), partial(open, weights=weights, device=device))
-    return listening(latest, host, port, token or os.environ.get("SHOTSEEK_TOKEN"))
+    return listening(latest, host, port, token or os.environ.get("SHOTSEEK_TOKEN"), judges)
 
 
+@takes_options(SecondLookOptions)
 @as_shotseek_errors()
 def serve(
     store: PathLike,
@@ -41,6 +50,8 @@ def serve(
     token: str | None = None,
     weights: PathLike | None = None,
     device: str = "auto",
+    rerank: PathLike | Sequence[PathLike] = (),
+    **options: Any,
 ) -> None:
     """Serve the search page and the HTTP API, until interrupted.
 
@@ -53,11 +64,15 @@ def serve(
         token: What a client must show. By default the variable SHOTSEEK_TOKEN.
         weights: A folder of weights, with a subfolder for each backbone.
         device: Where the networks run, as for `open`.
+        rerank: The models with which visitors may take a second look. They can name no other.
     """
     from shotseek.pipeline.common.progress import log
 
-    with _listening(store, host, port, token, weights, device) as server:
-        if not server.latest.look():
+    judges = Judges(rerank, **options)
+    with _listening(store, host, port, token, weights, device, judges) as server:
+        if server.latest.look():
+            judges.check(server.latest.status().models)
+        else:
             log.info("%s", server.latest.advice())
         with server.latest.following():
             log.info(ADDRESS_LINE, server.url)
@@ -74,6 +89,7 @@ def index_and_serve(
     host: str = HOST,
     port: int = PORT,
     token: str | None = None,
+    rerank: PathLike | Sequence[PathLike] = (),
     on_indexed: Callable[[IndexSummary], object] = lambda summary: None,
     **options: Any,
 ) -> IndexSummary:
@@ -86,6 +102,7 @@ def index_and_serve(
         host: The address to listen on, as for `serve`.
         port: The port to listen on.
         token: What a client must show, as for `serve`.
+        rerank: The models for a second look, as for `serve`.
         on_indexed: It is called with the summary when the run ends.
     """
     from shotseek.pipeline.common.progress import log
@@ -93,7 +110,7 @@ def index_and_serve(
 
     request = IndexRequest.of(source=source, store=store, **options)
     device = "auto" if request.ray else request.device  # else it is the workers'
-    with _listening(store, host, port, token, request.weights, device) as server:
+    with _listening(store, host, port, token, request.weights, device, Judges(rerank)) as server:
         latest, failure = server.latest, None
         latest.own_run = starting = Activity("running", "prepare", 0, 0, 0.0, None, None)
         with server.in_background():

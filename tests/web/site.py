@@ -76,8 +76,9 @@ def write_talks(folder):
 
 
 @contextmanager
-def serving(store, token=None):
-    with listening(latest := Latest(store, shotseek.open), "127.0.0.1", 0, token) as server:
+def serving(store, token=None, judges=None):
+    latest = Latest(store, shotseek.open)
+    with listening(latest, "127.0.0.1", 0, token, judges) as server:
         latest.look()
         with latest.following(), server.in_background():
             yield server.url

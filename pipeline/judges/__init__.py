@@ -1,0 +1,1 @@
+"""Models that take a second look: a shot's pictures and a sentence -> how well they fit."""
