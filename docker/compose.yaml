@@ -101,9 +101,12 @@ services:
     command: shotseek serve --store /data/store --host 0.0.0.0 --port 8321
     environment:
       SHOTSEEK_TOKEN: ${SHOTSEEK_TOKEN:-} # it does not start without one
+      SHOTSEEK_DRES_URL: ${SHOTSEEK_DRES_URL:-}
+      SHOTSEEK_DRES_USER: ${SHOTSEEK_DRES_USER:-}
+      SHOTSEEK_DRES_PASSWORD: ${SHOTSEEK_DRES_PASSWORD:-}
     volumes:
       - *source
-      - ${SHOTSEEK_DATA:-data}:/data:ro
+      - ${SHOTSEEK_DATA:-data}:/data # it writes only store/work, which may not be there yet to mount
       - ${SHOTSEEK_WEIGHTS:-weights}:/weights:ro
       - cache:/cache
     ports:

@@ -43,11 +43,12 @@ def main() -> None:
         assert "healthcheck" in service, f"{name} has no health check"
 
     search = services({"SHOTSEEK_TOKEN": "a-token"})["search"]
-    assert search["environment"] == {"SHOTSEEK_TOKEN": "a-token"}, search["environment"]
+    given = {name: value for name, value in search["environment"].items() if value}
+    assert given == {"SHOTSEEK_TOKEN": "a-token"}, search["environment"]
     assert search["profiles"] == ["search"], "the first `up --wait` would fail on an empty store"
     written = [volume["target"] for volume in search["volumes"] if not volume.get("read_only")]
     assert source in search["volumes"], search["volumes"]
-    assert written == ["/cache"], written
+    assert written == ["/data", "/cache"], written
     assert not search["networks"].keys() & on_gpu["server"]["networks"].keys(), search["networks"]
 
     assert worker["command"] == DEPLOY, worker["command"]

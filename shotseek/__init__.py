@@ -6,10 +6,19 @@ for hit in shotseek.open("store").search("a dog on a beach"):
 """
 
 from shotseek.api.building import deploy, import_features, index, plan, train
+from shotseek.api.collecting import Collection
+from shotseek.api.dres import Dres
 from shotseek.api.evaluating import evaluate
 from shotseek.api.listing import concept_bank
 from shotseek.api.opened import OpenStore, open
 from shotseek.api.operating import doctor, gc, verify
+from shotseek.pipeline.collecting.results import (
+    CollectionChange,
+    CollectionContents,
+    CollectionInfo,
+    CollectionItem,
+    Collections,
+)
 from shotseek.pipeline.common.errors import (
     InputError,
     ModelError,
@@ -49,15 +58,26 @@ from shotseek.pipeline.common.results import (
 )
 from shotseek.pipeline.doctor.diagnosis import Diagnosis
 from shotseek.pipeline.evaluation.results import Comparison, Evaluation
+from shotseek.pipeline.submitting.results import DresError, DresEvaluation, DresVerdict
 from shotseek.web.serving import index_and_serve, serve
 
 __all__ = [
     "Cleanup",
+    "Collection",
+    "CollectionChange",
+    "CollectionContents",
+    "CollectionInfo",
+    "CollectionItem",
+    "Collections",
     "Comparison",
     "Concept",
     "ConceptScore",
     "Concepts",
     "Diagnosis",
+    "Dres",
+    "DresError",
+    "DresEvaluation",
+    "DresVerdict",
     "Evaluation",
     "Export",
     "Fault",

@@ -81,6 +81,8 @@ def _in_json(path: Path, text: str) -> Iterator[Placed]:
     hits = content.get("hits") if isinstance(content, dict) else content
     if not isinstance(hits, list):
         raise InputError(f'{path} should hold a list of shots, or have one under "hits".')
+    query = content.get("query") if isinstance(content, dict) else None
+    found_by = {"query": query} if query and isinstance(query, str) else {}
     for number, hit in enumerate(hits, start=1):
         later = hit.get("then") if isinstance(hit, dict) else None
         for each in (hit, later) if later else (hit,):
@@ -88,7 +90,7 @@ def _in_json(path: Path, text: str) -> Iterator[Placed]:
             if not isinstance(said.get("shot"), str):
                 raise InputError(f'{path}, {where}: expected an id, or one under "shot".')
             pick, part = _pick(said, f"{path}, {where}"), _part(said, f"{path}, {where}")
-            yield where, annotated(replace(pick, part=part), further_keys(said))
+            yield where, annotated(replace(pick, part=part), found_by | further_keys(said))
 
 
 def _in_lines(lines: list[tuple[int, str]], known: Container[str]) -> Iterator[Placed]:

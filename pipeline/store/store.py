@@ -24,6 +24,7 @@ from shotseek.pipeline.store.segments import Segment, SegmentWriter
 FORMAT = 2
 MARKER = "shotseek.json"
 FOLDERS = ("log", "tmp", "locks")
+WORK = "work"  # users' own work, which nothing can make again: no run or upkeep touches it
 CHECKPOINT_COMMITS = 100  # within a long run; there is also one at the end of each
 
 
@@ -61,7 +62,7 @@ class Store:
     @classmethod
     def check_creatable(cls, path: Path) -> None:
         if path.exists():
-            ours = (*FOLDERS, MARKER, "lost+found")
+            ours = (*FOLDERS, MARKER, WORK, "lost+found")
             is_taken = not path.is_dir() or any(
                 entry.name not in ours and entry.name[0] != "." for entry in path.iterdir()
             )

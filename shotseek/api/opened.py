@@ -6,6 +6,8 @@ from pathlib import Path
 from threading import Event, RLock
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from shotseek.api.collecting import Collection
+from shotseek.pipeline.collecting.results import Collections
 from shotseek.pipeline.common.errors import as_shotseek_errors
 from shotseek.pipeline.common.machine import Machine, weights_folder
 from shotseek.pipeline.common.options import takes_options
@@ -314,6 +316,22 @@ class OpenStore:
         from shotseek.pipeline.exporting.picks import resolve_picks
 
         return resolve_picks(None if file == "-" else absolute(file), self._video_files)
+
+    @as_shotseek_errors()
+    def collections(self) -> Collections:
+        """List the store's collections, which are named lists of shots that its users share."""
+        from shotseek.pipeline.collecting.files import CollectionFiles
+
+        return CollectionFiles(self._path).listing()
+
+    def collection(self, name: str, *, by: str | None = None) -> Collection:
+        """Give a collection to read or change, as in `collection("Dogs").add(hits)`.
+
+        Args:
+            name: Its name, in any letter case, or its id. `add` makes one that is not there yet.
+            by: Who makes the changes, which tells whose `undo` takes back. By default this user.
+        """
+        return Collection(self._path, lambda: self._video_files, name, by)
 
     @as_shotseek_errors()
     def export(

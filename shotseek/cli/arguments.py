@@ -4,6 +4,7 @@ from argparse import SUPPRESS, ArgumentParser
 from importlib.metadata import version
 from typing import get_args
 
+from shotseek.cli import collecting, dres
 from shotseek.cli.flags import add_flag, add_flags, add_positional
 from shotseek.pipeline.common.options import MachineOptions
 from shotseek.pipeline.evaluation.results import Measure
@@ -55,6 +56,11 @@ def build_parser() -> ArgumentParser:
     _exporting(
         command("export", "Write hits, picks or a video as a timeline, clips, a table and more.")
     )
+
+    collecting.add_actions(
+        command("collection", "Read and change the store's named lists of shots.")
+    )
+    dres.add_actions(command("dres", "Submit to DRES, the server of the Video Browser Showdown."))
 
     serve = command("serve", "Serve the search page and the HTTP API.")
     _store(serve)
@@ -146,6 +152,7 @@ def _exporting(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="or these: JSON, CSV, a run, an id a line; - is standard input",
     )
+    parser.add_argument("--collection", metavar="NAME", help="or the items of this collection")
     parser.add_argument("--topic", default="1", help="a TREC run's first column (default: 1)")
     parser.add_argument("--tag", default="shotseek", help="a TREC run's last column")
     parser.add_argument("--overwrite", action="store_true", help="replace files of the same name")

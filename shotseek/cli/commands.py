@@ -14,14 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import shotseek
-from shotseek.cli import printing
+from shotseek.cli import collecting, dres, printing
 from shotseek.cli.arguments import build_parser
+from shotseek.cli.printing import Show
 from shotseek.pipeline.common.errors import as_shotseek_errors
 from shotseek.pipeline.common.progress import logging_to_standard_error
 from shotseek.pipeline.doctor.diagnosis import diagnosis_lines
 from shotseek.pipeline.exporting.formats import format_for
-
-Show = Callable[[Any, Callable[[Any], Iterable[str]]], None]
 
 
 def _show(as_json: bool, result: Any, lines: Callable[[Any], Iterable[str]]) -> None:
@@ -103,6 +102,7 @@ def _export(
     show: Show,
     shots: list[str],
     picks: str | None,
+    collection: str | None,
     **options: Any,
 ) -> None:
     how = {name: options.pop(name) for name in ("out", "format", "topic", "tag", "overwrite")}
@@ -110,7 +110,13 @@ def _export(
     format_for(None if is_piped else Path(how["out"]), how["format"])  # before a slow search
     opened = _open(options, one_off=True)
     chosen: Iterable[shotseek.Hit | str]
-    if not (shots or picks or options["query"]) and options.keys() == {"query", "videos"}:
+    if collection is not None:
+        if shots or picks is not None or options != {"query": []}:
+            raise shotseek.InputError(
+                "Export --collection alone, with no search and no other shot."
+            )
+        chosen = opened.collection(collection).hits()
+    elif not (shots or picks or options["query"]) and options.keys() == {"query", "videos"}:
         chosen = [opened.whole(video) for video in options["videos"]]
     elif not shots and picks is None:
         chosen = _found(opened, **options)
@@ -202,6 +208,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "search": _search,
     "shots": _shots,
     "export": _export,
+    "collection": collecting.run,
+    "dres": dres.run,
     "serve": _serve,
     "run": _run,
     "eval": _eval,

@@ -3,10 +3,11 @@
 import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import timedelta
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from shotseek.pipeline.common.reports import (
     Activity,
@@ -24,6 +25,8 @@ from shotseek.pipeline.common.results import Concepts, Export, Hit, Results, clo
 from shotseek.pipeline.evaluation.results import Comparison, Evaluation
 
 MOST_PASSED_OVER = 20
+
+Show = Callable[[Any, Callable[[Any], Iterable[str]]], None]  # a result, and its lines
 
 
 def harmless(line: str) -> str:

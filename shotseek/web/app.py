@@ -8,7 +8,7 @@ from typing import Literal
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 
-from shotseek.web import exporting, media, searching
+from shotseek.web import collecting, dres, exporting, media, searching
 from shotseek.web.answers import Refusal, answer_errors
 from shotseek.web.dependencies import TURNS
 from shotseek.web.guard import HEALTH, Token
@@ -31,6 +31,7 @@ def create_app(latest: Latest, token: Token | None, judges: Judges | None = None
         responses={"4XX": {"model": Refusal, "description": "Why not"}},
     )
     app.state.latest, app.state.judges = latest, judges or Judges()
+    app.state.dres = dres.from_environment()
     app.state.turns = {work: asyncio.Semaphore(count) for work, count in TURNS.items()}
     answer_errors(app)
     described = [Depends(HTTPBearer(auto_error=False))] if token else []
@@ -47,7 +48,7 @@ def create_app(latest: Latest, token: Token | None, judges: Judges | None = None
         if token:
             token.set_cookie(response, secure=request.url.scheme == "https")
 
-    for routes in (searching, media, exporting):
+    for routes in (searching, media, exporting, collecting, dres):
         api.include_router(routes.router)
     app.include_router(api)
     app.frontend("/", directory=Path(__file__).with_name("page"), fallback=None)

@@ -50,6 +50,15 @@ def talks(tmp_path_factory, weights, ffmpeg):
     return folder / "store"
 
 
+@pytest.fixture(autouse=True)
+def _no_collections(request):
+    """The stores are shared, and what one test picks must not be the next one's."""
+    stores = {"archive": lambda archive: archive.store, "talks": lambda store: store}
+    for name in stores.keys() & set(request.fixturenames):
+        store = stores[name](request.getfixturevalue(name))
+        shutil.rmtree(store / "work/collections", ignore_errors=True)
+
+
 @pytest.fixture(scope="module")
 def talks_site(talks):
     with serving(talks) as url:

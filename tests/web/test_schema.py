@@ -35,6 +35,8 @@ GOOD = {
     "POST /api/export": {"json": HITS | {"format": "csv"}},
     **{f"GET /api/{route}": SHOT for route in ("shot", "thumbnail", "video", "preview")},
 }
+# These need a state, so test_collections.py and test_dres.py check their answers.
+IN_OWN_TESTS = ("/api/collections", "/api/dres/")
 
 
 @pytest.fixture
@@ -46,6 +48,8 @@ def operations(api):
 def test_every_operation_succeeds_with_an_answer_as_described(api, site, operations, ffmpeg):
     assert GOOD.keys() < {operation.label for operation in operations}
     for operation in operations:
+        if operation.path.startswith(IN_OWN_TESTS):
+            continue
         good = GOOD.get(operation.label, {})
         response = api.request(operation.method, site + operation.path, **good)
         assert response.is_success, (operation.label, response.text)

@@ -1,0 +1,1 @@
+"""Collections: users' named lists of footage, kept in the store's folder `work`."""

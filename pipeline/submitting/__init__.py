@@ -1,0 +1,1 @@
+"""Submit answers to DRES, the evaluation server of the Video Browser Showdown."""
