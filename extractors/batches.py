@@ -52,7 +52,8 @@ class Batches:
 
     def _run(self, backbone: Backbone) -> None:
         batch, self._filling[backbone] = self._filling[backbone], []
-        self._running[self._start(backbone, [item.pixels for _, item in batch])] = backbone, batch
+        pictures = [item.squares[backbone.framing] for _, item in batch]
+        self._running[self._start(backbone, pictures)] = backbone, batch
 
     def wait(self) -> None:
         wait(self._running, return_when=FIRST_COMPLETED)

@@ -16,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 
 from shotseek.extractors import vitals
-from shotseek.extractors.backbones.catalogue import SIDE, Backbone
+from shotseek.extractors.backbones.catalogue import Backbone
 from shotseek.extractors.backbones.loaders import Network
 from shotseek.extractors.batches import Batches
 from shotseek.extractors.decoders import passing
@@ -145,7 +145,7 @@ class Engine:
     def rehearse(self, backbone: Backbone) -> int:
         """Load the network if need be, and give each lane a full batch of blanks. Says how many."""
         frames = (CLIP_FRAMES,) if backbone.unit == "clip" else ()
-        shape, runtime = (*frames, SIDE, SIDE, 3), self.runtime
+        shape, runtime = (*frames, backbone.side, backbone.side, 3), self.runtime
         with runtime.turn():
             blank = torch.zeros(shape, dtype=torch.uint8, device=runtime.device)
         batch = [blank] * self.batch_sizes[backbone.unit]
@@ -173,13 +173,12 @@ class Engine:
         reached: Callable[[float], None],
     ) -> Output | DecodeError:
         """One job in the calling thread. Its inputs are handed over, and no network is run."""
-        views = {backbone.view for backbone in backbones}
         with closing(self._readers(job.path)) as readers:
             for reader in readers:
                 # A new output for each try: a failed one may still have frames waiting in a batch.
                 output = Output(backbones, job.skip, scratch)
                 try:
-                    for item in VideoPass(job, reader, output, reached).inputs(views):
+                    for item in VideoPass(job, reader, output, reached).inputs():
                         hand_over((output, item))
                     return output
                 except DecodeError as error:

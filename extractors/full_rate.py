@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from shotseek.extractors.backbones.catalogue import SIDE
+from shotseek.extractors.backbones.catalogue import USUAL_FRAMING
 from shotseek.extractors.frames import Frame, Pixels
+from shotseek.extractors.framing import Framing, Squares
 from shotseek.extractors.output import Input, Output
 from shotseek.extractors.sampling import CLIP_FRAMES
 from shotseek.extractors.shots import Sample, Unit
@@ -22,30 +23,34 @@ class FullRate:
     def __init__(self, output: Output) -> None:
         self._output = output
         self._frame: Frame | None = None
+        self._squares: dict[Framing, Pixels] = {}  # of that frame
         self._blocks: NDArray | None = None  # of the picture that last changed
-        self._clips: dict[int, list[Pixels]] = defaultdict(list)
+        self._clips: dict[int, list[Squares]] = defaultdict(list)
         self._unchanged: dict[int, int] = defaultdict(int)  # a shot's clip frames since then
         self._shown: dict[tuple[Unit, int], int] = {}  # the row that is just that picture
 
-    def picture(self, frame: Frame) -> Pixels:
+    def _squares_of(self, frame: Frame, unit: Unit) -> Squares:
         if frame is not self._frame:
-            self._frame, self._picture = frame, frame.pixels(SIDE, SIDE)
-            if self._has_changed():
+            # Change is judged in one framing, so that features do not depend on who else looks.
+            self._frame, self._squares = frame, {USUAL_FRAMING: USUAL_FRAMING.of(frame)}
+            if self._has_changed(self._squares[USUAL_FRAMING]):
                 self._shown.clear()
                 self._unchanged.clear()
-        return self._picture
+        framings = self._output.framings[unit]
+        self._squares |= {each: each.of(frame) for each in framings - self._squares.keys()}
+        return {each: self._squares[each] for each in framings}
 
-    def _has_changed(self) -> bool:
-        if not isinstance(self._picture, np.ndarray):  # a GPU computes sooner than it compares
+    def _has_changed(self, picture: Pixels) -> bool:
+        if not isinstance(picture, np.ndarray):  # a GPU computes sooner than it compares
             return True
-        blocks = np.asarray(Image.fromarray(self._picture).reduce(BLOCK), np.int16)
+        blocks = np.asarray(Image.fromarray(picture).reduce(BLOCK), np.int16)
         if self._blocks is not None and np.abs(blocks - self._blocks).max() <= SAME_LEVELS:
             return False
         self._blocks = blocks
         return True
 
     def add(self, sample: Sample, frame: Frame) -> Iterator[Input]:
-        unit, shot, pictures = sample.unit, sample.shot, [self.picture(frame)]
+        unit, shot, pictures = sample.unit, sample.shot, [self._squares_of(frame, sample.unit)]
         if unit == "clip":
             self._clips[shot] += pictures
             self._unchanged[shot] += 1
@@ -53,8 +58,10 @@ class FullRate:
                 return
             pictures = self._clips.pop(shot)
         if (row := self._shown.get((unit, shot))) is None:
-            pixels = _stack(pictures) if unit == "clip" else pictures[0]
-            yield (item := self._output.new_input(unit, shot, pixels))
+            squares = pictures[0]
+            if unit == "clip":
+                squares = {each: _stack([one[each] for one in pictures]) for each in squares}
+            yield (item := self._output.new_input(unit, shot, squares))
             row = item.row
             if unit == "frame" or self._unchanged[shot] >= CLIP_FRAMES:
                 self._shown[unit, shot] = row

@@ -79,12 +79,12 @@ class KeyFrames:
         table, seconds = unlikeness(looks), np.array([waiting.count(each) * STEP for each in looks])
         given = list(range(len(known))) or [cover(table)]
         if not known:
-            self._output.set_thumbnail(self._shot, looks[given[0]].pixels, looks[given[0]].aspect)
+            self._output.set_thumbnail(self._shot, looks[given[0]].thumbnail)
         keys = stand_ins(table, seconds, given, min(LEAST_GAIN, LEAST_GAIN_SHARE * self._seconds))
         chosen = [looks[keys[looks.index(each)]] for each in waiting]
         for look in dict.fromkeys(chosen):
             if look not in self._rows:
-                yield (item := self._output.new_input("key frame", self._shot, look.pixels))
+                yield (item := self._output.new_input("key frame", self._shot, look.squares))
                 self._rows[look] = item.row
         self._rows = {look: self._rows[look] for look in chosen}
         self._output.add_samples("key frame", self._shot, (self._rows[each] for each in chosen))

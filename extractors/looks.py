@@ -1,5 +1,6 @@
 """A frame that may go through a network, and cheap measures of how two such frames differ."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from shotseek.extractors.backbones.catalogue import SIDE
 from shotseek.extractors.bars import Bars
 from shotseek.extractors.frames import Frame, Picture, Pixels
+from shotseek.extractors.framing import Framing, Squares
+from shotseek.extractors.thumbnails import thumbnail_of
 
 SMALL = 160, 96  # width and height of the picture that detection reads
 CELLS = 64, 40
@@ -25,8 +27,8 @@ COLOUR_STEPS = 5
 class Look:
     time: float
     seconds: float  # of the video that it stands for
-    pixels: Pixels  # for the networks, with no bars
-    aspect: float
+    squares: Squares  # for the networks; like the thumbnail, they have no bars
+    thumbnail: Pixels
     cells: NDArray[np.float32]  # RGB x rows x columns
     is_blended: bool = False  # it is in a dissolve or a fade
 
@@ -40,16 +42,19 @@ class Look:
         return self.cells[:, ::3, ::3].mean(axis=0).ravel() + 8
 
 
-def look_at(frame: Frame, small: Picture, bars: Bars, time: float, seconds: float) -> Look:
-    above, beside = bars.shares(small)
-    top, left = (round(SIDE * bar / (1 - 2 * bar)) for bar in (above, beside))
-    pixels = frame.pixels(SIDE + 2 * left, SIDE + 2 * top)[top : top + SIDE, left : left + SIDE]
+def look_at(
+    frame: Frame, small: Picture, bars: Bars, framings: Iterable[Framing], seconds: float
+) -> Look:
+    above, beside = margins = bars.shares(small)
     width, height = SMALL
     box = beside * width, above * height, (1 - beside) * width, (1 - above) * height
     cells = np.asarray(Image.fromarray(small).resize(CELLS, Image.Resampling.BOX, box))
-    aspect = frame.aspect * (1 - 2 * beside) / (1 - 2 * above)
     return Look(
-        time, seconds, pixels, aspect, cells.transpose(2, 0, 1).astype(np.float32, order="C")
+        frame.time,
+        seconds,
+        {framing: framing.of(frame, margins) for framing in framings},
+        thumbnail_of(frame, margins),
+        cells.transpose(2, 0, 1).astype(np.float32, order="C"),
     )
 
 

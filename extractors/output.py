@@ -1,6 +1,5 @@
 """All that one video gave. Its features and thumbnails lie in temporary files until closed."""
 
-import io
 import itertools
 from array import array
 from collections import defaultdict
@@ -10,14 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from shotseek.extractors.backbones.catalogue import Backbone
 from shotseek.extractors.frames import Pixels, Span
+from shotseek.extractors.framing import Framing, Squares
 from shotseek.extractors.shots import View
 from shotseek.extractors.spool import Spool
-
-THUMBNAIL_SIDE = 256
+from shotseek.extractors.thumbnails import as_jpeg
 
 
 class Input(NamedTuple):
@@ -26,7 +24,7 @@ class Input(NamedTuple):
     view: View
     shot: int
     row: int
-    pixels: Pixels
+    squares: Squares
 
 
 class Rows(NamedTuple):
@@ -44,6 +42,9 @@ class Output:
         scratch: Path | None,
     ) -> None:
         self._skip = skip
+        self.framings: dict[View, set[Framing]] = {}  # what the backbones are to be shown
+        for each in backbones:
+            self.framings.setdefault(each.view, set()).add(each.framing)
         self.spans: Sequence[Span] = ()
         self.damage: str | None = None
         self.decoded_by = ""
@@ -56,8 +57,8 @@ class Output:
     def wants(self, backbone: Backbone, shot: int) -> bool:
         return shot not in self._skip.get(backbone.name, ())
 
-    def new_input(self, view: View, shot: int, pixels: Pixels) -> Input:
-        return Input(view, shot, next(self._next_row[view]), pixels)
+    def new_input(self, view: View, shot: int, squares: Squares) -> Input:
+        return Input(view, shot, next(self._next_row[view]), squares)
 
     def add_samples(self, view: View, shot: int, rows: Iterable[int]) -> None:
         """The shot's next samples have the features of the inputs with these rows."""
@@ -74,15 +75,9 @@ class Output:
         blocks = (block for place in places for block in self._jpegs.read(*place))
         return Rows([stop - start for start, stop in places], blocks)
 
-    def set_thumbnail(self, shot: int, picture: Pixels, aspect: float) -> None:
-        width, height = (
-            max(1, round(THUMBNAIL_SIDE * min(1, ratio))) for ratio in (aspect, 1 / aspect)
-        )
-        jpeg = io.BytesIO()
-        pixels = picture if isinstance(picture, np.ndarray) else picture.cpu().numpy()
-        Image.fromarray(pixels).resize((width, height)).save(jpeg, "JPEG", quality=75)
+    def set_thumbnail(self, shot: int, picture: Pixels) -> None:
         start = self._jpegs.rows
-        self._jpegs.write(start, np.frombuffer(jpeg.getvalue(), np.uint8))
+        self._jpegs.write(start, np.frombuffer(as_jpeg(picture), np.uint8))
         self._jpeg_rows[shot] = start, self._jpegs.rows
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 from types import ModuleType
 
 from shotseek.extractors import bars, key_frames, looks
+from shotseek.extractors.backbones.catalogue import SIDE
 from shotseek.extractors.detection import blends, cuts, glances, moments, stretch, takes
 
 # Raised when a change to the code gives other results with the same settings.
@@ -10,7 +11,9 @@ DETECTION_VERSION = KEY_FRAMES_VERSION = 1
 
 
 def _settings(module: ModuleType) -> dict[str, object]:
-    return {name: value for name, value in vars(module).items() if name.isupper()}
+    found = {name: value for name, value in vars(module).items() if name.isupper()}
+    # Stores were named with this among them. A column's recipe has its own backbone's side.
+    return {"SIDE": SIDE} | found if module is looks else found
 
 
 def detection_settings() -> list[object]:

@@ -17,6 +17,7 @@ from shotseek.extractors.looks import SMALL, look_at
 from shotseek.extractors.output import Input, Output
 from shotseek.extractors.sampling import STEP, frame_count
 from shotseek.extractors.shots import Sample, Unit, View, sample_given, sample_whole
+from shotseek.extractors.thumbnails import thumbnail_of
 
 # A given shot's thumbnail is its second sample if it has one: the first is often still fading in.
 THUMBNAIL_POSITION = 1
@@ -52,8 +53,8 @@ class VideoPass:
         self._job, self._reader, self._output, self._reached = job, reader, output, reached
         self._end = 0.0
 
-    def inputs(self, views: Collection[View]) -> Iterator[Input]:
-        shots, output = self._job.shots, self._output
+    def inputs(self) -> Iterator[Input]:
+        shots, output, views = self._job.shots, self._output, self._output.framings
         goes_first = needs_own_pass(self._job, views)
         frames = self._frames(report=not goes_first)
         if shots == "detect":
@@ -87,7 +88,8 @@ class VideoPass:
     def _detected(self, frames: Iterable[Frame], choose: bool) -> Iterator[Input]:
         """With `choose`, this pass also gives the key frames and the thumbnails."""
         self._output.spans = spans = list[Span]()
-        for shot, moment in enumerate(moments(marked(glances(frames)))):
+        framings = self._output.framings.get("key frame", ()) if choose else ()
+        for shot, moment in enumerate(moments(marked(glances(frames, framings)))):
             limits.check_shots(shot + 1)
             spans.append(moment.span)
             if choose:
@@ -113,12 +115,14 @@ class VideoPass:
             if "key frame" in views:
                 if frame is not looked_at:
                     looked_at = frame
-                    look = look_at(frame, frame.render(*SMALL), bars, frame.time, STEP)
+                    look = look_at(
+                        frame, frame.render(*SMALL), bars, output.framings["key frame"], STEP
+                    )
                 yield from choosing.setdefault(shot, key_frames.KeyFrames(output, shot)).add(look)
                 if position == last:
                     yield from choosing.pop(shot).choose()
             elif _is_thumbnail(position, last, self._job.were_detected):
-                output.set_thumbnail(shot, full_rate.picture(frame), frame.aspect)
+                output.set_thumbnail(shot, thumbnail_of(frame))
         for each in choosing.values():
             yield from each.choose()
 

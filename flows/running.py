@@ -13,7 +13,7 @@ from shotseek.pipeline.common.reports import IndexSummary
 from shotseek.pipeline.indexing.driver import Checked, IndexRun
 from shotseek.pipeline.indexing.profiles import PROFILES
 from shotseek.pipeline.indexing.request import IndexRequest
-from shotseek.pipeline.models.card import ZERO_SHOT
+from shotseek.pipeline.models.card import ZERO_SHOT_MODELS
 
 
 def index_parameters(request: IndexRequest) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def index_parameters(request: IndexRequest) -> dict[str, Any]:
 
     return parameters_of(request) | {
         "profile": path(request.profile, *PROFILES),
-        "models": [path(model, ZERO_SHOT) for model in request.models],
+        "models": [path(model, *ZERO_SHOT_MODELS.values()) for model in request.models],
     }
 
 

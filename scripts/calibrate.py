@@ -1,6 +1,6 @@
 """Measure what SigLIP's picture tower needs to run in 8 bits, and save it in the package.
 
-    python scripts/calibrate.py VIDEOS [--weights DIR]
+    python scripts/calibrate.py VIDEOS [--backbone NAME] [--frames N] [--weights DIR]
 
 It takes a frame from each of some videos of the folder. Others, which it has not seen, then show
 whether 8 bits are safe for these weights; if they are not, nothing is kept.
@@ -17,38 +17,42 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from shotseek.extractors.backbones import eight_bit
-from shotseek.extractors.backbones.catalogue import BACKBONES, SIDE
+from shotseek.extractors.backbones.catalogue import BACKBONES
 from shotseek.extractors.backbones.loaders import Network, load_siglip
 from shotseek.extractors.backbones.weights import find_weights
 from shotseek.extractors.decoders.rendering import Renderer
 from shotseek.extractors.runtime import Runtime
 
-MEASURED, HELD_OUT = 96, 16  # frames
+MEASURED = 96  # frames
+MEASURED_PER_HELD_OUT = 6
 LEAST_MEAN_COSINE = 0.99
 
 
-def middle_frame(path: Path) -> Tensor:
+def middle_frame(path: Path, side: int) -> Tensor:
     with av.open(str(path)) as container:
         for frame in container.decode(video=0):
             if frame.time >= (container.duration or 0) / av.time_base / 2:
                 break
-        return torch.from_numpy(Renderer().render(frame, SIDE, SIDE))
+        return torch.from_numpy(Renderer().render(frame, side, side))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", metavar="VIDEOS", type=Path)
+    parser.add_argument("--backbone", default="siglip2", help="a SigLIP of the catalogue")
+    parser.add_argument("--frames", type=int, default=MEASURED, help="how many to measure on")
     parser.add_argument("--weights", type=Path, help="a folder of some, as `index` takes")
     options = parser.parse_args()
-    backbone, runtime = BACKBONES["siglip2"], Runtime(torch.device("cpu"), torch.float32)
-    paths, count = sorted(options.videos.iterdir()), MEASURED + HELD_OUT
+    backbone, runtime = BACKBONES[options.backbone], Runtime(torch.device("cpu"), torch.float32)
+    counts = [options.frames, -(-options.frames // MEASURED_PER_HELD_OUT)]
+    paths, count = sorted(options.videos.iterdir()), sum(counts)
     if len(paths) < count:
         sys.exit(f"{options.videos} must hold {count} videos or more.")
     if not eight_bit.is_quicker(runtime):
         sys.exit("This CPU does not use 8 bits, so it cannot check them.")
     order = torch.randperm(len(paths), generator=torch.Generator().manual_seed(0))
-    pictures = torch.stack([middle_frame(paths[at]) for at in order[:count]])
-    measured, held_out = pictures.split([MEASURED, HELD_OUT])
+    pictures = torch.stack([middle_frame(paths[at], backbone.side) for at in order[:count]])
+    measured, held_out = pictures.split(counts)
 
     weights = find_weights(backbone, options.weights)
     tower = load_siglip(backbone, weights)

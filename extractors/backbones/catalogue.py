@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from shotseek.extractors.errors import ExtractorError
+from shotseek.extractors.framing import Framing
 from shotseek.extractors.shots import Unit, View
 
-SIDE = 224  # every backbone sees the whole picture, scaled to this square
+SIDE = 224  # of the square that a backbone sees, unless its row says otherwise
+USUAL_FRAMING = Framing(SIDE)
 
 Colour = tuple[float, float, float]
 
@@ -14,6 +16,7 @@ RESNET = "shotseek.extractors.backbones.loaders:load_resnet"
 SWIN = "shotseek.extractors.backbones.loaders:load_swin"
 SIGLIP = "shotseek.extractors.backbones.loaders:load_siglip"
 SLOWFAST = "shotseek.extractors.backbones.loaders:load_slowfast"
+SIGLIP_TEXT = "shotseek.extractors.backbones.siglip:SentenceEncoder"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,13 @@ class Backbone:
     adaptive: bool = False  # it sees key frames only, with no bars, and may run in 8 bits
     revision: str | None = None  # the repository's commit to download, where one has been tried
     sha256: tuple[str, ...] = ()  # of each of the published files, where they are known
+    side: int = SIDE
+    crop: bool = False  # it sees the middle of the picture in its true shape, not all of it
+    text: str | None = None  # "module:class" of its text tower, which makes it an encoder
+
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.side, self.crop)
 
     @property
     def view(self) -> View:
@@ -79,6 +89,25 @@ BACKBONES = {
                 "fe8b5fe6d5734360678fd71c11c21e1ea3364bd8598d34295d9206335973ffd7",
                 "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
             ),
+            text=SIGLIP_TEXT,
+        ),
+        Backbone(
+            "siglip2-large",
+            SIGLIP,
+            "google/siglip2-large-patch16-256",
+            1024,
+            sequence=True,
+            files=("model.safetensors", "config.json", "tokenizer.json"),
+            mean=(0.5, 0.5, 0.5),
+            std=(0.5, 0.5, 0.5),
+            revision="787800c8990e6f058423089178e718139608408c",
+            sha256=(
+                "fa34f822f016dbb167d8d0e3a8af99b5e199aa28573360d4295252b9ec418e2a",
+                "172e39dbf0143b8fe22d2f08921730eb8c397967e58cb37d133161e28aa34104",
+                "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+            ),
+            side=256,
+            text=SIGLIP_TEXT,
         ),
         Backbone(
             "resnet50",

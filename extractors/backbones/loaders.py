@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from shotseek.extractors.backbones import eight_bit, resnets, siglip, swin
-from shotseek.extractors.backbones.catalogue import SIDE, Backbone
+from shotseek.extractors.backbones.catalogue import Backbone
 from shotseek.extractors.errors import ExtractorError
 from shotseek.extractors.halving import is_out_of_memory
 from shotseek.extractors.runtime import Runtime, prepare
@@ -102,7 +102,7 @@ class Network:
         self._network = prepare(network, runtime)
         # For a whole row, since a CPU's loop over three values is not vectorised.
         mean, std = (
-            torch.tensor([each] * SIDE, device=runtime.device)
+            torch.tensor([each] * backbone.side, device=runtime.device)
             for each in (backbone.mean, backbone.std)
         )
         self._gain, self._offset = 1 / (255 * std), -mean / std
@@ -112,7 +112,8 @@ class Network:
         backbone, seeded = self.backbone, torch.Generator().manual_seed(0)
         frames = (CLIP_FRAMES,) if backbone.unit == "clip" else ()
         coarse = torch.randint(256, (2, *frames, 4, 4, 3), generator=seeded, dtype=torch.uint8)
-        pictures = coarse.repeat_interleave(SIDE // 4, -2).repeat_interleave(SIDE // 4, -3)
+        blocks = torch.arange(backbone.side) * 4 // backbone.side
+        pictures = coarse.index_select(-2, blocks).index_select(-3, blocks)
         on_cpu = Runtime(torch.device("cpu"), torch.float32)
         right = Network(replace(backbone, adaptive=False), self._weights, on_cpu)(pictures).float()
         try:
@@ -133,7 +134,7 @@ class Network:
 
     @torch.inference_mode()
     def __call__(self, pictures: Tensor) -> Tensor:
-        """`pictures` is batch x SIDE x SIDE x RGB; clips have time after batch."""
+        """`pictures` is batch x side x side x RGB; clips have time after batch."""
         scaled = self._offset.addcmul(pictures, self._gain).to(self.runtime.dtype)
         # Only the strides change, which leaves the memory in the fast channels-last order.
         features = self._network(scaled.movedim(-1, 1)).to(torch.float16)

@@ -16,15 +16,13 @@ import numpy as np
 from PIL import Image
 
 from shotseek.extractors import dvd
-from shotseek.extractors.backbones.catalogue import SIDE
 from shotseek.extractors.decoders.clock import Clock
 from shotseek.extractors.errors import DecodeError, ExtractorError, PassingError
 from shotseek.extractors.frames import Frame, Picture
 from shotseek.extractors.remote import RemotePath
 from shotseek.operating_system import CODE_FOLDER
 
-HEADER = struct.Struct("<ddd")  # a frame's stamp, duration and aspect; its pixels follow
-FRAME_BYTES = HEADER.size + SIDE * SIDE * 3
+HEADER = struct.Struct("<ddII")  # a frame's stamp, duration, width and height; its pixels follow
 NO_STAMP = -1e9  # seconds; FFmpeg marks a missing stamp with the lowest number that it has
 
 
@@ -48,13 +46,13 @@ class DecordReader:
             ) as child,
         ):
             assert child.stdout is not None
-            while len(data := child.stdout.read(FRAME_BYTES)) == FRAME_BYTES:
-                stamp, duration, aspect = HEADER.unpack_from(data)
-                picture = np.frombuffer(data, np.uint8, offset=HEADER.size).reshape(SIDE, SIDE, 3)
+            while len(header := child.stdout.read(HEADER.size)) == HEADER.size:
+                stamp, duration, width, height = HEADER.unpack(header)
+                if len(data := child.stdout.read(width * height * 3)) < width * height * 3:
+                    break
+                render = partial(_resize, Image.frombytes("RGB", (width, height), data))
                 any_frame = True
-                yield Frame(
-                    clock.time(stamp, duration), duration, aspect, partial(_resize, picture)
-                )
+                yield Frame(clock.time(stamp, duration), duration, width / height, render)
             if child.wait():
                 log.seek(0)
                 last_line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
@@ -78,8 +76,8 @@ def _on_disk(path: Path) -> Iterator[str]:
         yield copy.name
 
 
-def _resize(picture: Picture, width: int, height: int) -> Picture:
-    return np.array(Image.fromarray(picture).resize((width, height), Image.Resampling.BILINEAR))
+def _resize(picture: Image.Image, width: int, height: int) -> Picture:
+    return np.array(picture.resize((width, height), Image.Resampling.BILINEAR))
 
 
 def _write_frames(path: str) -> None:
@@ -98,8 +96,8 @@ def _write_frames(path: str) -> None:
         height, width, _ = picture.shape
         duration = end - start if end > start else usual_duration
         # decord's times are float32; rounding puts them back on the frame's exact edge.
-        sys.stdout.buffer.write(HEADER.pack(round(start, 5), duration, width / height))
-        sys.stdout.buffer.write(_resize(picture, SIDE, SIDE).tobytes())
+        sys.stdout.buffer.write(HEADER.pack(round(start, 5), duration, width, height))
+        sys.stdout.buffer.write(picture.tobytes())
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from PIL import Image
 
 from shotseek.extractors.bars import Bars
 from shotseek.extractors.frames import Frame, Picture
+from shotseek.extractors.framing import Framing
 from shotseek.extractors.looks import SMALL, Look, look_at
 
 LOOK_SECONDS = 0.25  # under the shortest shot, so that every shot has a look
@@ -28,7 +29,7 @@ class Glance:
     is_gap: bool = False  # black between two scenes
 
 
-def glances(frames: Iterable[Frame]) -> Iterator[Glance]:
+def glances(frames: Iterable[Frame], framings: Collection[Framing] = ()) -> Iterator[Glance]:
     bars = Bars()
     for frame, following in itertools.pairwise(itertools.chain(frames, [None])):
         assert frame is not None
@@ -36,7 +37,7 @@ def glances(frames: Iterable[Frame]) -> Iterator[Glance]:
         small, look = frame.render(*SMALL), None
         if (ticks := _ticks(end) - _ticks(frame.time)) or not following:
             seconds = ticks * LOOK_SECONDS or frame.duration
-            look = look_at(frame, small, bars, frame.time, seconds)
+            look = look_at(frame, small, bars, framings, seconds)
         image = Image.fromarray(small)
         grey, coarse = np.asarray(image.convert("L")), np.asarray(image.reduce(COARSER))
         yield Glance(frame.time, end, grey, coarse, look)

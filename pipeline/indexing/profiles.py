@@ -8,6 +8,8 @@ from shotseek.extractors.backbones.catalogue import BACKBONES
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.concepts.lists import read_concepts
 from shotseek.pipeline.formats.text_files import read_text
+from shotseek.pipeline.models.card import ZERO_SHOT_MODELS
+from shotseek.pipeline.models.sentences import BACKBONE
 
 
 @dataclass(frozen=True)
@@ -16,9 +18,15 @@ class Profile:
     zero_shot: bool = False
     concepts: list[str] | None = None
 
+    @property
+    def encoders(self) -> list[str]:
+        """Those that it searches with zero-shot."""
+        named = [name for name in self.backbones if name in ZERO_SHOT_MODELS]
+        return (named or [BACKBONE]) if self.zero_shot else []
+
 
 PROFILES = {
-    "zero-shot": Profile(["siglip2"], zero_shot=True),
+    **{name: Profile([encoder], zero_shot=True) for encoder, name in ZERO_SHOT_MODELS.items()},
     "vireo21": Profile(["resnet152", "resnext101", "swin", "slowfast"]),
 }
 KEYS = {
@@ -53,4 +61,5 @@ def read_profile(name: str) -> Profile:
     if not (backbones or content.get("zero_shot")):
         raise InputError(f"{path} names no backbone.")
     concepts = read_concepts(path.parent / content["concepts"]) if "concepts" in content else None
-    return Profile(backbones, content.get("zero_shot", "siglip2" in backbones), concepts)
+    has_encoder = any(name in ZERO_SHOT_MODELS for name in backbones)
+    return Profile(backbones, content.get("zero_shot", has_encoder), concepts)

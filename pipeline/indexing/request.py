@@ -36,7 +36,8 @@ class ShotOptions(MachineOptions):
 
 class IndexRequest(ShotOptions):
     profile: NameOrPath = option(
-        None, "zero-shot (at first), vireo21, or a .toml file. The store remembers it."
+        None,
+        "zero-shot (at first), zero-shot-large, vireo21, or a .toml file. The store remembers it.",
     )
     models: Names = option(
         (),

@@ -21,6 +21,7 @@ class Settings:
     sampling: Sampling | None = None  # None leaves it to each backbone
     speech: bool = False
     screen_text: bool = False
+    encoders: list[str] = field(default_factory=list)  # searched zero-shot, besides the profile's
 
     @classmethod
     def of(cls, store: Store | None) -> "Settings":
@@ -49,14 +50,19 @@ class Settings:
     def updated(self, request: IndexRequest) -> "Settings":
         """With all but the models, which take a look into their folders."""
         profile, concepts, backbones = self.profile, self.concepts, self.backbones
+        encoders = self.encoders
         if request.profile:
             profile = read_profile(request.profile)
             concepts, backbones = profile.concepts, []
+            # A zero-shot profile joins the encoders that the store has.
+            had = [*(self.profile.encoders if self.profile else []), *encoders]
+            encoders = [name for name in had if profile.zero_shot and name not in profile.encoders]
         elif self.unchosen and not (request.models or request.backbones):
             profile = PROFILES["zero-shot"]
         return replace(
             self.at(request),
             profile=profile and replace(profile, concepts=None),
+            encoders=encoders,
             backbones=list(request.backbones) or backbones,
             sampling=request.sampling or self.sampling,
             speech=self.speech if request.speech is None else request.speech,

@@ -21,6 +21,12 @@ FORMAT = 1
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
 ZERO_SHOT = "zero-shot"
+# The zero-shot model of each built-in encoder, and the profile that has it.
+ZERO_SHOT_MODELS = {"siglip2": ZERO_SHOT, "siglip2-large": "zero-shot-large"}
+
+
+def zero_shot_name(encoder: str) -> str:
+    return ZERO_SHOT_MODELS.get(encoder, f"{ZERO_SHOT}-{encoder}")
 
 
 @with_config(extra="forbid")

@@ -40,7 +40,7 @@ class Sentences:
         self, column: ColumnSpec, machine: Machine, made_with: Hashes | None = None
     ) -> None:
         self._column, self._machine, self._made_with = column, machine, made_with
-        self._backbone = backbone_named(column.name)
+        self.name, self._backbone = column.name, backbone_named(column.name)
 
     def check_weights(self) -> None:
         checked_weights(self._column, self._machine)

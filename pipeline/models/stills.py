@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import numpy as np
+from PIL import Image
 
 from shotseek.extractors.backbones.catalogue import backbone_named
 from shotseek.extractors.backbones.weights import find_weights
 from shotseek.extractors.frames import Picture
+from shotseek.extractors.framing import Framing
 from shotseek.extractors.sampling import CLIP_FRAMES
 from shotseek.pipeline.common.errors import ModelError
 from shotseek.pipeline.common.machine import Machine
@@ -36,6 +38,13 @@ def checked_weights(column: ColumnSpec, machine: Machine) -> Path:
     return find_weights(backbone_named(column.name), machine.weights)
 
 
+def framed(picture: Picture, framing: Framing) -> Picture:
+    """A picture of any size, as the decoders would render a frame that showed it."""
+    size = framing.scaled_size(picture.shape[1] / picture.shape[0])
+    scaled = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR))
+    return np.array(framing.middle(scaled))
+
+
 class Stills:
     def __init__(self, column: ColumnSpec, machine: Machine) -> None:
         self._column, self._machine = column, machine
@@ -56,6 +65,7 @@ class Stills:
         import torch
 
         network = self._network
+        picture = framed(picture, network.backbone.framing)
         pixels = np.stack([picture] * CLIP_FRAMES) if network.backbone.unit == "clip" else picture
         with network.runtime.turn():
             batch = torch.from_numpy(pixels[None]).to(network.runtime.device)

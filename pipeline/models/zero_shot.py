@@ -1,4 +1,4 @@
-"""Search with SigLIP 2 as published: no training, and concepts from a list."""
+"""Search with an encoder as published: no training, and concepts from a list."""
 
 import json
 from collections.abc import Sequence
@@ -23,8 +23,8 @@ PROMPT = "a photo of {}"
 # A concept is found in a shot if it fits this many standard deviations better than an everyday
 # concept does on average. SigLIP's own sigmoid would find next to nothing.
 DEVIATIONS = 2.0
-# The built-in concepts' vectors for the published weights, which take a CPU a minute to encode.
-SHIPPED = Path(__file__).with_name("everyday.safetensors")
+# The built-in concepts' vectors for each built-in encoder, which take a CPU minutes to encode.
+SHIPPED = Path(__file__).with_name("everyday")
 
 
 def zero_shot_card(features: ColumnSpec, concepts: Sequence[str] | None) -> Card:
@@ -44,7 +44,8 @@ def shipped_name(sentences: Sentences) -> str:
 
 
 def shipped_vectors(sentences: Sentences) -> dict[str, NDArray]:
-    vectors = load_file(SHIPPED).get(shipped_name(sentences))
+    path = SHIPPED / f"{sentences.name}.safetensors"
+    vectors = load_file(path).get(shipped_name(sentences)) if path.exists() else None
     return {} if vectors is None else dict(zip(everyday_prompts(), unit_rows(vectors), strict=True))
 
 

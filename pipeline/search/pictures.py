@@ -1,4 +1,4 @@
-"""Read a user's picture as the backbones see a frame."""
+"""Read a user's picture, upright and in its true shape. Each backbone then frames it its way."""
 
 import io
 import math
@@ -9,7 +9,6 @@ import numpy as np
 from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from shotseek.extractors.backbones.catalogue import SIDE
 from shotseek.extractors.frames import Picture
 from shotseek.pipeline.common.errors import InputError
 
@@ -20,7 +19,7 @@ MOST_PIXELS_OF = {"HEIF": 50_000_000, "WEBP": 25_000_000, "AVIF": 25_000_000}
 MOST_SIDE = 65_535  # as JPEG's; each row takes memory of its own
 # Pillow reads others too, some by running another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "HEIF")
-AMPLE_SIDE = 4 * SIDE  # scaling from this gives what scaling from the full size would
+AMPLE_SIDE = 1024  # scaling from this for a network gives what scaling from the full size would
 STRIP_ROWS = 32
 ORIENTATION = ExifTags.Base.Orientation
 
@@ -53,7 +52,7 @@ def read_picture(given: Path | bytes) -> Picture:
 
 
 def _as_shown(image: Image.Image) -> Image.Image:
-    """Upright, at a frame's size. Only the decoded picture is ever held at its full size."""
+    """Upright, and at most `AMPLE_SIDE` long. Only the decoded picture is held at its full size."""
     image.draft(None, (AMPLE_SIDE, AMPLE_SIDE))  # a large JPEG decodes faster at a part of its size
     image.load()  # which turns a TIFF
     width, height = image.size
@@ -63,7 +62,9 @@ def _as_shown(image: Image.Image) -> Image.Image:
         strip = image.crop((0, top, width, min(top + rows, height)))
         reduced.paste(_in_rgb(strip).reduce((across, down)), (0, top // down))
     whole = (0, 0, width / across, height / down)  # the last row and column may stand for less
-    small = reduced.resize((SIDE, SIDE), Image.Resampling.BILINEAR, whole)
+    scale = min(1, AMPLE_SIDE / max(width, height))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    small = reduced.resize(size, Image.Resampling.LANCZOS, whole)
     small.getexif()[ORIENTATION] = image.getexif().get(ORIENTATION, 1)
     return ImageOps.exif_transpose(small)
 

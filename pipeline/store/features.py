@@ -6,7 +6,7 @@ from pathlib import Path
 from numpy.typing import NDArray
 
 from shotseek.extractors import frames, sampling
-from shotseek.extractors.backbones.catalogue import SIDE, Backbone, backbone_named
+from shotseek.extractors.backbones.catalogue import Backbone, backbone_named
 from shotseek.extractors.backbones.weights import find_weights
 from shotseek.pipeline.common.choices import Sampling
 from shotseek.pipeline.common.digests import DigestCache, cache_folder, file_stamp, fingerprint
@@ -19,8 +19,6 @@ SAMPLING = {
     "frame": f"{sampling.FRAMES_PER_SECOND} frames a second",
     "clip": f"{sampling.CLIP_FRAMES} frames in windows of at most {sampling.CLIP_SECONDS} s",
 }
-# Unless told otherwise, only zero-shot's backbone: the others keep the paper's sampling.
-ADAPTIVE_BY_DEFAULT = ("siglip2",)
 # In the recipe of an adaptive column, and of no other.
 KEY_FRAMES = "key_frames"
 
@@ -37,9 +35,10 @@ def backbone_column(
 ) -> ColumnSpec:
     """Downloads the weights if need be, since their hash is part of the column's identity."""
     backbone = backbone_named(name)
+    part, side = "middle" if backbone.crop else "whole", backbone.side
     recipe = {
         "weights_sha256": weights_sha256(find_weights(backbone, weights_folder)),
-        "picture": f"whole, scaled to {SIDE} x {SIDE}",
+        "picture": f"{part}, scaled to {side} x {side}",
         "mean": list(backbone.mean),
         "std": list(backbone.std),
         "sampling": SAMPLING[backbone.unit],
@@ -47,7 +46,8 @@ def backbone_column(
     }
     if frames.RENDERING_VERSION > 1:  # format 1 left it out
         recipe["rendering"] = frames.RENDERING_VERSION
-    is_adaptive = how == "adaptive" if how else name in ADAPTIVE_BY_DEFAULT
+    # Unless told otherwise, only encoders are: the other backbones keep the paper's sampling.
+    is_adaptive = how == "adaptive" if how else backbone.text is not None
     if is_adaptive and backbone.unit == "frame":
         from shotseek.extractors.recipes import key_frame_settings
 

@@ -16,7 +16,7 @@ from tests.support.processes import free_port
 from tests.support.weights import publishers_network
 
 FP32 = Runtime(torch.device("cpu"), torch.float32)
-NAMES = list(BACKBONES)
+NAMES = [name for name in BACKBONES if name != "siglip2-large"]  # which has the same loader
 
 
 def pictures(name):

@@ -22,10 +22,11 @@ def extract(video, shots="whole", probe="number", skip=()):
     """The number of inputs that a network would get, and the first feature of each row."""
     backbone, job = PROBES[probe], Job(video, shots, {probe: skip})
     output = Output([backbone], job.skip, None)
-    inputs = list(VideoPass(job, PyAVReader(video), output, lambda _: None).inputs([backbone.unit]))
+    inputs = list(VideoPass(job, PyAVReader(video), output, lambda _: None).inputs())
     for each in inputs:
         if output.wants(backbone, each.shot):
-            number = number_shown(each.pixels[0] if backbone.unit == "clip" else each.pixels)
+            pixels = each.squares[backbone.framing]
+            number = number_shown(pixels[0] if backbone.unit == "clip" else pixels)
             output.spools[probe].write(each.row, np.full(backbone.dim, number, np.float16))
     rows = output.features(backbone, [s for s in range(len(output.spans)) if s not in skip])
     return len(inputs), np.concatenate(list(rows.blocks))[:, 0].tolist()

@@ -60,7 +60,7 @@ def test_a_short_take_stays_whole_and_its_thumbnail_shows_what_passes(tmp_path):
 def test_a_long_given_shot_takes_a_frame_for_its_event_and_few_more(tmp_path, shots):
     room = with_visitor(watched_room(60), seconds(30, 33))
     seen = Seen(save(tmp_path / "a.mp4", room, rate=RATE), shots)
-    assert sum(shows_visitor(each.pixels) for each in seen.inputs) == 1
+    assert sum(shows_visitor(each) for each in seen.inputs) == 1
     assert len(seen.inputs) <= 4
 
 
@@ -74,7 +74,7 @@ def test_the_networks_and_the_thumbnail_get_the_picture_without_its_bars(tmp_pat
     pictures = scene("chelsea", 25, 0)
     [plain] = Seen(save(tmp_path / "a.mp4", pictures)).inputs
     seen = Seen(save(tmp_path / "b.mp4", np.pad(pictures, [(0, 0), *bars, (0, 0)])))
-    assert np.abs(seen.inputs[0].pixels.astype(int) - plain.pixels).mean() < 15
+    assert np.abs(seen.inputs[0].astype(int) - plain).mean() < 15
     assert seen.thumbnail(0).size == pytest.approx((256, 192), abs=8)
 
 

@@ -35,7 +35,7 @@ def test_the_shipped_vectors_are_those_of_the_published_weights(published):
     assert list(shipped) == everyday_prompts(), "run scripts/make_concept_vectors.py"
     cosines = (published.encode(sample) * [shipped[prompt] for prompt in sample]).sum(1)
     assert cosines == pytest.approx([1, 1, 1], abs=1e-3)  # room for a CPU that computes in bf16
-    assert zero_shot.SHIPPED.stat().st_size < 1_000_000
+    assert (zero_shot.SHIPPED / "siglip2.safetensors").stat().st_size < 1_000_000
 
 
 def test_only_concepts_that_are_not_built_in_are_encoded(published, tmp_path, monkeypatch):

@@ -9,10 +9,12 @@ from PIL import Image, ImageOps
 from skimage import data
 
 import shotseek
+from shotseek.extractors.backbones.catalogue import USUAL_FRAMING
 from shotseek.extractors.backbones.loaders import Network
 from shotseek.extractors.decoders.pyav import PyAVReader
+from shotseek.extractors.framing import Framing
 from shotseek.pipeline.common.machine import Machine
-from shotseek.pipeline.models.stills import Stills
+from shotseek.pipeline.models.stills import Stills, framed
 from shotseek.pipeline.search import pictures
 from shotseek.pipeline.search.pictures import read_picture
 from shotseek.pipeline.store.features import backbone_column
@@ -56,11 +58,13 @@ def test_a_clip_backbone_sees_the_picture_held_still(weights):
     assert stills.features(read_picture(saved(picture(77)))).values.tolist() == [[77] * 32]
 
 
-def test_a_picture_is_scaled_as_a_frame_is(tmp_path):
+@pytest.mark.parametrize("framing", [USUAL_FRAMING, Framing(256, crop=True)])
+def test_a_picture_is_scaled_as_a_frame_is(tmp_path, framing):
     photo = data.coffee()
     options = {"size": (600, 400), "paint": lambda *_: photo, "options": {"crf": "0"}}
-    frame = next(iter(PyAVReader(write_video(tmp_path / "a.mp4", 1, **options)))).render(224, 224)
-    assert difference(read_picture(saved(photo)), frame) < 3  # FFmpeg renders up to 2 darker
+    frame = next(iter(PyAVReader(write_video(tmp_path / "a.mp4", 1, **options))))
+    square = framed(read_picture(saved(photo)), framing)
+    assert difference(square, framing.of(frame)) < 3  # FFmpeg renders up to 2 darker
 
 
 def test_a_picture_is_read_as_a_viewer_shows_it():
@@ -77,7 +81,8 @@ def test_a_picture_is_read_as_a_viewer_shows_it():
 def test_an_iphones_picture_is_read_upright():
     """As an iPhone writes it: in tiles, lying on its side, and turned by both HEIF and EXIF."""
     heic = Path(__file__).parents[1] / "support/turned.heic"
-    assert difference(read_picture(heic), read_picture(saved(picture(5, "red")))) < 3
+    squares = (framed(each, USUAL_FRAMING) for each in (read_picture(heic), picture(5, "red")))
+    assert difference(*squares) < 3
 
 
 @pytest.mark.parametrize("orientation", [1, 2, 5, 6])
@@ -87,7 +92,7 @@ def test_a_large_picture_is_scaled_as_if_in_one_piece(orientation, format):
     (exif := large.getexif())[0x0112] = orientation
     whole = ImageOps.exif_transpose(large).resize((224, 224), Image.Resampling.BILINEAR)
     content = saved(large, format, exif=exif, compress_level=0)
-    assert difference(read_picture(content), np.array(whole)) < 0.5
+    assert difference(framed(read_picture(content), USUAL_FRAMING), np.array(whole)) < 0.5
 
 
 def test_a_large_transparent_picture_is_held_only_once(tmp_path):

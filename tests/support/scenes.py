@@ -1,6 +1,7 @@
 """Videos of photographs that move, and what detection makes of them."""
 
 import io
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
@@ -10,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from shotseek.extractors.decoders.pyav import PyAVReader
 from shotseek.extractors.output import Output
 from shotseek.extractors.video import Job, VideoPass
+from tests.support.probes import PROBES
 from tests.support.videos import write_video
 
 SIZE = 160, 120
@@ -64,9 +66,12 @@ class Seen:
     """What one pass makes of a video, with no network."""
 
     def __init__(self, path, shots="detect", view="key frame"):
-        self._output = output = Output([], {}, None)
+        backbone = replace(
+            PROBES["numbers" if view == "clip" else "number"], adaptive=view == "key frame"
+        )
+        self._output = output = Output([backbone], {}, None)
         video = VideoPass(Job(path, shots), PyAVReader(path), output, lambda _: None)
-        self.inputs = list(video.inputs([view]))
+        self.inputs = [each.squares[backbone.framing] for each in video.inputs()]
         self.spans = [(round(start, 2), round(end, 2)) for start, end in output.spans]
         self.starts = [start for start, _ in self.spans]
 

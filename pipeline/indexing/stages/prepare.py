@@ -15,10 +15,9 @@ from shotseek.pipeline.indexing.settings import Settings
 from shotseek.pipeline.indexing.stages.catalogue import shots_without_video
 from shotseek.pipeline.indexing.stages.survey import mode_for_imported
 from shotseek.pipeline.indexing.worker.text_readers import reader_module
-from shotseek.pipeline.models.card import CARD, WEIGHTS, ZERO_SHOT, Card
+from shotseek.pipeline.models.card import CARD, WEIGHTS, ZERO_SHOT_MODELS, Card, zero_shot_name
 from shotseek.pipeline.models.loading import load_model
 from shotseek.pipeline.models.same_weights import check_same_weights
-from shotseek.pipeline.models.sentences import BACKBONE
 from shotseek.pipeline.models.zero_shot import ZeroShotModel, zero_shot_card
 from shotseek.pipeline.sources.collection import check_source
 from shotseek.pipeline.sources.files import Listing
@@ -76,10 +75,11 @@ def prepare(request: IndexRequest) -> IndexJob:
             _check_weights(folder, cards[name])
 
     profile = settings.profile or Profile()
-    zero_shot = profile.zero_shot or ZERO_SHOT in named
-    if request.concepts and not zero_shot:
+    encoders = [*profile.encoders, *settings.encoders]
+    encoders += [encoder for encoder, model in ZERO_SHOT_MODELS.items() if model in named]
+    if request.concepts and not encoders:
         raise InputError("--concepts is for the zero-shot model, which this store does not use.")
-    names = [*profile.backbones, *settings.backbones, *([BACKBONE] if zero_shot else [])]
+    names = [*profile.backbones, *settings.backbones, *encoders]
     names += [each.name for card in cards.values() for each in card.inputs if is_extractable(each)]
     features = {
         name: backbone_column(name, weights, settings.sampling) for name in sorted({*names})
@@ -93,8 +93,8 @@ def prepare(request: IndexRequest) -> IndexJob:
         name: card.fitted(name, [*features.values(), *imported]) for name, card in cards.items()
     }
     settings = replace(settings, models={n: cards[n].id if n in cards else None for n in named})
-    if zero_shot:
-        cards[ZERO_SHOT] = zero_shot_card(features[BACKBONE], settings.concepts)
+    for name in sorted(encoders):
+        cards[zero_shot_name(name)] = zero_shot_card(features[name], settings.concepts)
     wanted = {SPEECH: settings.speech, SCREEN_TEXT: settings.screen_text}
     texts = [_text_column(name, weights) for name, is_wanted in wanted.items() if is_wanted]
     columns = list(features.values())
@@ -133,10 +133,11 @@ def _named_models(
             name: _own_copy(store, name, id_) if id_ and store else None for name, id_ in remembered
         }
     named: dict[str, Path | None] = {}
+    zero_shot = ZERO_SHOT_MODELS.values()
     for given in request.models:
-        folder = None if given == ZERO_SHOT else absolute(given)
-        name = folder.name if folder else ZERO_SHOT
-        if named.setdefault(name, folder) != folder or (folder and name == ZERO_SHOT):
+        folder = None if given in zero_shot else absolute(given)
+        name = folder.name if folder else given
+        if named.setdefault(name, folder) != folder or (folder and name in zero_shot):
             raise InputError(f"A model goes by its folder's name, and {name!r} is taken: {folder}.")
     return named
 
