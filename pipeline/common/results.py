@@ -149,6 +149,7 @@ class VideoInfo:
         height: Likewise.
         rate: Its frames a second.
         timecode: That of its first frame.
+        seconds: When its last shot ends.
     """
 
     id: str
@@ -162,6 +163,7 @@ class VideoInfo:
     height: int | None = None
     rate: float | None = None
     timecode: str | None = None
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)

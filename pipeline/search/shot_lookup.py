@@ -198,18 +198,20 @@ class ShotLookup:
         check_count("limit", limit, least=0)
         videos = self.table.videos
         among = np.flatnonzero(self.in_folders(folders)).tolist() if folders else range(len(videos))
-        found = ((number, videos[number]) for number in self._video_names.holding(text, among))
-        counts = np.diff(self.order.bounds)
-        return [
-            VideoInfo(
-                video.id,
-                self._path(video),
-                video.title,
-                int(counts[number]),
-                **{name: getattr(self.generation.facts[number], name) for name in SHOWN_FACTS},
-            )
-            for number, video in islice(found, limit)
-        ]
+        found = self._video_names.holding(text, among)
+        return [self.video_info(number) for number in islice(found, limit)]
+
+    def video_info(self, number: int) -> VideoInfo:
+        video, ends = self.table.videos[number], self.table.ends[self.order.of_video(number)]
+        timed = ends[~np.isnan(ends)]
+        return VideoInfo(
+            video.id,
+            self._path(video),
+            video.title,
+            len(ends),
+            **{name: getattr(self.generation.facts[number], name) for name in SHOWN_FACTS},
+            seconds=round(float(timed.max()), 3) if len(timed) else None,
+        )
 
     def folders(self) -> list[str]:
         paths = {video.path.rpartition("/")[0] for video in self.table.videos if video.path}

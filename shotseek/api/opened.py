@@ -252,6 +252,15 @@ class OpenStore:
         return thumbnail(self._video_files, self.shot(id), at, stopped_by(stop))
 
     @as_shotseek_errors()
+    def video(self, video: str) -> VideoInfo:
+        """Look up one video.
+
+        Args:
+            video: Its id or path.
+        """
+        return self._shots.video_info(self._shots.video_number(video))
+
+    @as_shotseek_errors()
     def videos(
         self, prefix: str = "", limit: int = 20, *, folders: str | Sequence[str] = ()
     ) -> list[VideoInfo]:

@@ -38,17 +38,23 @@ class ShotView:
     neighbours: list[Hit]  # in time order, with the shot itself
     plays: Literal["video", "preview"] | None  # the route that a browser should play it from
     reason: str | None  # why there is none
+    seconds: float | None  # the length of its video
+    rate: float | None  # its frames a second
 
 
 @router.get("/shot", response_model=ShotView)
 def shot(shot: ShotId, store: Store) -> Response:
     """A shot, its neighbours, and how to play it."""
     hit, around = store.shot(shot), store.neighbours(shot, NEIGHBOURS)
+    video = store.video(hit.video)
     try:
-        as_it_is = originals.media_type(store.file(hit), hit.end or 0)
+        path = store.file(hit)
     except NotFoundError as error:
-        return answer(ShotView(hit, around, None, str(error)))
-    return answer(ShotView(hit, around, "video" if as_it_is else "preview", None))
+        return answer(ShotView(hit, around, None, str(error), video.seconds, video.rate))
+    as_it_is = originals.media_type(path, video.seconds or 0)
+    rate = video.rate or originals.frame_rate(path)  # the first release kept no facts
+    view = ShotView(hit, around, "video" if as_it_is else "preview", None, video.seconds, rate)
+    return answer(view)
 
 
 @router.get("/shots", response_model=list[Hit])
@@ -95,7 +101,7 @@ def video(shot: ShotId, request: Request, store: Store) -> Response:
 
 @router.get("/preview", response_class=Response, responses=RANGES)
 async def preview(shot: ShotId, request: Request, store: Store) -> Response:
-    """Just the shot, as H.264 in MP4. It is cut when first asked for."""
+    """Just the shot or the reference's times, as H.264 in MP4. It is cut when first asked for."""
     path = await while_wanted(request, "previewing", lambda left: store.preview(shot, stop=left))
     # The cache renews a file's time at each use, which between two ranges would pass for a change.
     steady = {

@@ -1,11 +1,12 @@
 """Whether a browser can be given a video's own file, and a time in it."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from fastapi.responses import FileResponse, Response, StreamingResponse
 
-from shotseek.extractors.decoders.containers import open_video
+from shotseek.extractors.decoders.containers import open_video, stated_rate
 from shotseek.extractors.decoders.packets import MP4
 from shotseek.extractors.decoders.transparency import has_hidden_alpha
 from shotseek.extractors.errors import DecodeError
@@ -59,3 +60,9 @@ def media_type(path: Path, until: float) -> str | None:
         return None
     # A browser stops at the first of several recordings that were joined.
     return found[0] if found and until <= found[1] + SLACK_SECONDS else None
+
+
+def frame_rate(path: Path) -> float | None:
+    with suppress(OSError, DecodeError), open_video(path) as (_, stream):
+        return float(stated_rate(stream) or 0) or None
+    return None

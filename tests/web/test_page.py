@@ -1,4 +1,4 @@
-"""The page in Chromium. A test video's frames show their numbers, so playing is checked by them."""
+"""The page in Chromium."""
 
 import base64
 import io
@@ -13,15 +13,10 @@ from playwright.sync_api import expect
 
 from tests.support.processes import wait_for
 from tests.support.runs import run_index, unpack_release
-from tests.support.videos import BARS, picture, write_video
+from tests.support.videos import picture, write_video
+from tests.web.playing import assert_plays
 from tests.web.site import HOSTILE, TOKEN, scenes, serving
 
-FRAME_NUMBER = f"""video => {{
-    const canvas = new OffscreenCanvas({BARS * 10}, 100).getContext("2d");
-    canvas.drawImage(video, 0, 0, {BARS * 10}, 100);
-    const bit = (at) => (canvas.getImageData(at * 10 + 5, 5, 1, 1).data[1] > 128) << at;
-    return [...Array({BARS}).keys()].reduce((sum, at) => sum + bit(at), 0);
-}}"""
 HAND_OVER_PICTURE = """([kind, data]) => {
     const transfer = new DataTransfer();
     const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
@@ -70,25 +65,6 @@ def visit(page, address):
 def png(colour):
     Image.fromarray(picture(0, colour)).save(file := io.BytesIO(), "PNG")
     return file.getvalue()
-
-
-def assert_plays(page, route, first, last):
-    """The shot ends on its last frame, and the slider's start shows its first."""
-
-    def rests_on(frame):
-        page.wait_for_function(
-            f"""() => {{
-                const video = document.querySelector("#player.ready video");
-                const rests = video?.paused && !video.seeking && video.played.length > 0;
-                return rests && ({FRAME_NUMBER})(video) === {frame};
-            }}"""
-        )
-
-    rests_on(last)
-    page.locator("#scrub").press("Home")
-    rests_on(first)
-    page.locator("#viewer").focus()
-    assert urlsplit(page.locator("video").evaluate("video => video.src")).path == route
 
 
 def test_the_address_holds_the_search(page, api):
@@ -147,39 +123,6 @@ def test_answers_that_come_late_keep_to_their_own_search(page):
     expect(cards(page)).to_have_count(73)
     cards(page).last.click()
     assert asked(page)["q"] == ["red"]
-
-
-def test_a_shot_plays_from_its_first_frame_to_its_last_and_no_further(page):
-    visit(page, "/?q=green")
-    card(page, "trips/day one_2").click()
-    assert_plays(page, "/api/video", 25, 49)
-    assert page.locator("video").evaluate("video => video.played.start(0)") >= 1
-    expect(page.locator("#strip a")).to_have_text(["0:00.0", "0:01.0", "0:02.0"])
-    page.locator("#strip a").last.click()
-    assert_plays(page, "/api/video", 50, 74)
-    page.go_back()
-    expect(page.locator("#viewer")).to_be_hidden()
-    assert asked(page) == {"q": ["green"]}
-
-
-@pytest.mark.parametrize(("shot", "first"), [("trips/sea_2", 125), ("late_1", 200)])
-def test_an_old_format_or_a_late_clock_plays_from_a_preview(page, shot, first):
-    page.goto(f"/?shot={shot}")
-    assert_plays(page, "/api/preview", first, first + 24)
-
-
-def test_a_file_that_the_browser_fails_on_falls_back_to_the_preview(page):
-    page.route("**/api/video?*", lambda route: route.fulfill(body="junk"))
-    page.goto("/?shot=trips/day one_2")
-    assert_plays(page, "/api/preview", 25, 49)
-
-
-def test_an_offline_source_is_searched_and_shown_but_not_played(page, offline):
-    visit(page, "/?q=red")
-    cards(page).first.click()
-    expect(page.locator("#player-note")).to_contain_text("The video is offline")
-    expect(page.locator("#still")).to_have_js_property("naturalWidth", 256)
-    expect(button(page, "Save clip")).to_be_disabled()
 
 
 def test_concepts_are_explained_added_negated_and_dropped_by_click(page, api):
@@ -386,39 +329,6 @@ def test_picks_with_no_key_are_trusted_only_with_their_times(page, archive):
     assert exported_shots(page) == ["late_1"]
     visit(page, "/?q=green")
     expect(page.locator('.card [aria-pressed="true"]')).to_have_count(1)
-
-
-@pytest.mark.parametrize(("name", "route"), [("take.mp4", "video"), ("take.avi", "preview")])
-def test_a_long_shot_is_shown_and_played_from_its_part(page, weights, tmp_path, name, route):
-    write_video(tmp_path / "videos" / name, 200, rate=1, options={"bf": "0"})
-
-    def with_part(asked):
-        found = (response := asked.fetch()).json()
-        found["hits"][0]["part"] = {"start": 150, "end": 155}
-        asked.fulfill(response=response, json=found)
-
-    def shows(condition):
-        video = 'document.querySelector("#player.ready video")'
-        page.wait_for_function(
-            f"() => {video}?.readyState > 1 && (n => {condition})(({FRAME_NUMBER})({video}))"
-        )
-
-    page.route("**/api/search?*", with_part)
-    with serving(index_anew(tmp_path, weights, shots="whole")) as url:
-        visit(page, f"{url}/?q=red")
-        expect(cards(page)).to_contain_text(re.compile("Best at 2:30.0 . 2:35.0"))
-        expect(thumbnail := cards(page).locator("img")).to_have_js_property("naturalWidth", 256)
-        assert thumbnail.evaluate(FRAME_NUMBER) == 152
-        cards(page).click()
-        expect(page.locator("#shot-place")).to_contain_text("best at 2:30.0")
-        shows("n >= 150")
-        assert f"/api/{route}?" in page.locator("video").evaluate("video => video.src")
-        page.locator("#scrub").fill("59.5")
-        shows("n === 59")
-        expect(page.locator("#time")).to_have_text("0:59.5")
-        button(page, "Play").click()
-        shows("n >= 60 && n < 150")
-        page.close()
 
 
 def test_concepts_and_status_are_browsed(page):

@@ -7,10 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from shotseek.pipeline.store.activity import reporting_activity
+from tests.web.playing import VIDEO, rests_on
 from tests.web.site import MARKUP
-from tests.web.test_page import FRAME_NUMBER, asked, button, card, search, shown, visit
-
-VIDEO = 'document.querySelector("#player.ready video")'
+from tests.web.test_page import asked, button, card, search, shown, visit
 
 
 @pytest.fixture
@@ -26,17 +25,8 @@ def current_line(page):
     return page.locator(".line[aria-current]")
 
 
-def rests_on(page, frame):
-    page.wait_for_function(
-        f"""() => {{
-            const video = {VIDEO};
-            return video?.paused && !video.seeking && ({FRAME_NUMBER})(video) === {frame};
-        }}"""
-    )
-
-
 def first_played(page):
-    page.wait_for_function(f"() => {VIDEO}?.played.length")
+    page.wait_for_function(f"() => {VIDEO}.played.length")
     return page.evaluate(f"{VIDEO}.played.start(0)")
 
 
@@ -65,7 +55,9 @@ def test_a_hit_shows_its_words_and_plays_from_them_beside_the_transcript(page):
     page.keyboard.press("Enter")
     expect(page.locator("#strip [aria-current]")).to_have_attribute("title", "talk_3")
     rests_on(page, 74)
-    assert page.evaluate(f"{VIDEO}.played.start({VIDEO}.played.length - 1)") == pytest.approx(2.4)
+    assert page.evaluate(f"{VIDEO}.played.start({VIDEO}.played.length - 1)") == pytest.approx(
+        2.4, abs=0.02
+    )
     expect(line(page, "Goodbye")).to_be_focused()
 
     transcript = page.locator("#transcript")
@@ -89,8 +81,9 @@ def test_a_long_shot_plays_from_its_words_among_5000_lines(page, video):
     card(page, f"{video}_1").click()
     start, source = first_played(page), unquote(page.evaluate(f"{VIDEO}.src"))
     if video == "old":
-        assert re.search("/api/preview.*:150-180$", source)
+        assert re.search("/api/preview.*:150-170$", source)
     assert start == pytest.approx(0 if video == "old" else 150, abs=0.02)
+    button(page, "Pause").click()
     page.locator("#scrub").fill("160")
     expect(current_line(page)).to_have_text("2:40.0Sentence 4000")
     expect(current_line(page)).to_be_in_viewport()

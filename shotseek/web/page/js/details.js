@@ -8,6 +8,7 @@ import { exportButton } from "./exporting.js";
 import { matchLine } from "./matches.js";
 import { togglePick } from "./picks.js";
 import { moreLike, onlyVideo } from "./refining.js";
+import { addedButtons } from "./viewer-tools.js";
 import { minuteOf } from "./words.js";
 
 function actions(hit, canCut) {
@@ -22,6 +23,7 @@ function actions(hit, canCut) {
       exportButton("Save clip", () => ({ format: "clips", hits: [hit] })),
       { disabled: !canCut },
     ),
+    addedButtons.map((make) => make(hit)),
   );
 }
 

@@ -1,70 +1,250 @@
-// Plays one shot and no more: from the original file if it can, else from a preview cut for it.
+// Plays a video with one hit marked in it: from the original file if it can, else from previews.
+// Playing that begins in the hit stops on its last frame. Any other goes on to the video's end.
+//
+// Times are seconds of the source. For other modules:
+//   frameTime(), frameLength()   the frame in view; an out point after it is their sum
+//   play(hit)                    plays a hit of the open video, whose `start` and `end` may be changed
+//   mark(hit)                    changes the in and out points alone, and stays where it is
+//   seek(time), stepFrames(n), pause(), togglePlaying()
+// and the element `player` has these events:
+//   "shotend"   playing has reached the hit's end, and Loop is off; `detail` is the hit
+//   "time"      the player has moved, or its state has changed; `detail` is the time
+//   "failed"    the hit cannot be played; `detail` is the reason
 
 import { request, url } from "./api.js";
 import { thumbnail } from "./cards.js";
 import { $ } from "./dom.js";
 import { reference } from "./references.js";
-import { clock } from "./words.js";
+import { connectScreen, discardDraft } from "./screen.js";
+import { beginning, stretchAround } from "./stretches.js";
 
-// Times are rounded, so a shot's very start may still show the frame before it.
-const INSET = 0.006;
 // Pausing takes a moment. This much before the end it is paused, and put on the last frame.
 const BRAKING = 0.06;
 const SLOW_MS = 400;
-// A shot longer than one preview holds is cut in stretches of some seconds, as they are reached.
-const [LONGEST_PREVIEW, STRETCH] = [120, 30];
+const USUAL_RATE = 25;
 
-const [player, video, scrub] = [$("#player"), $("#player video"), $("#scrub")];
-// {hit, original, from, to, zero, at, playing}, with times in seconds of the source. The element
-// has `from` to `to`, and its own clock starts at `zero`. Once loaded it goes to `at`.
-let shown = null;
-let [finished, slowTimer] = [false, null];
+export const player = $("#player");
+const video = $("#player video");
+let source = null; // {original, seconds, rate} of the open video
+let hit = null;
+// {file, original, from, to}: the element has this much of the video, and its clock starts at `from`.
+let loaded = null;
+let target = null; // where it was sent, until it plays on from there
+let inView = null; // the time of the frame on the screen, once it has caught up with `target`
+let [playing, stopsAt, slowTimer, cuttingAhead] = [false, 0, null, null];
+
+export const markedHit = () => hit;
+export const isPlaying = () => playing;
+export const videoLength = () => Math.max(source.seconds, hit.end);
+export const frameLength = () => 1 / (source?.rate ?? USUAL_RATE);
+export const position = () => target ?? loaded.from + video.currentTime;
+
+// Times are rounded, so a frame's very start may still show the frame before it.
+const inset = () => Math.min(0.006, frameLength() / 3);
+const justBefore = (end) => end - 2 * inset();
+const isWithin = (time, start, end) => start <= time + inset() && time + inset() < end;
+const isLooping = () => $("#loop").ariaPressed === "true";
+const isRunning = () => video.readyState > 0 && !video.paused && !video.seeking;
+const isBraking = () => position() >= stopsAt - BRAKING * video.playbackRate;
+const tell = (name, detail) => player.dispatchEvent(new CustomEvent(name, { detail }));
+
+export const isLoaded = (time) => isWithin(time, loaded.from, loaded.to);
+export const isInHit = () => isWithin(position(), hit.start, hit.end);
+
+/** When the frame in view starts, or that which is on its way there. Null while nothing is open. */
+export const frameTime = () =>
+  hit && (inView ?? Math.floor((position() + inset()) / frameLength()) * frameLength());
 
 function say(text) {
   clearTimeout(slowTimer);
   Object.assign($("#player-note"), { textContent: text, hidden: !text });
 }
 
-const isOn = (id) => $(id).ariaPressed === "true";
+const stretchAt = (time) => stretchAround(time + inset(), hit, videoLength(), frameLength());
+const fileOfHit = () => `${hit.key} ${hit.path}`;
 
-// A browser may refuse to start sound unasked. The shot then waits on its first frame.
-const resume = () => video.play().catch(() => {});
+/** Has the server cut a preview. A video element would not pass on why it cannot. */
+const askForPreview = (shot, signal) =>
+  // Through Chromium's cache, this would hold up the element's own request for 20 s.
+  request("preview", { shot }, { signal, cache: "no-store", headers: { range: "bytes=0-0" } });
 
-export const beginning = (hit) => Math.max(hit.start, hit.part?.start ?? 0);
-const now = () => shown.zero + video.currentTime;
-
-function settle(time) {
-  finished = false;
-  video.currentTime = Math.max(shown.from + INSET, Math.min(time, shown.to - INSET)) - shown.zero;
+function load(time) {
+  const { original } = source;
+  const [from, to] = original ? [0, Infinity] : stretchAt(time);
+  loaded = { file: fileOfHit(), original, from, to };
+  const shot = original ? reference(hit) : reference(hit, from, to);
+  if (cuttingAhead?.shot !== shot) cuttingAhead?.stop.abort();
+  discardDraft();
+  video.src = url(original ? "video" : "preview", { shot });
+  say("");
+  slowTimer = setTimeout(() => say(original ? "Loading…" : "Cutting a preview…"), SLOW_MS);
 }
 
-function seek(time, playing) {
-  const { hit, original, from, to } = shown;
-  if (time < from || (time >= to && to < hit.end)) return load(hit, original, time, playing);
-  Object.assign(shown, { at: time, playing });
-  if (!video.readyState) return;
-  settle(time);
-  if (playing) resume();
+/** While one stretch plays, the next is cut. */
+function cutAhead() {
+  if (!isWithin(loaded.to, 0, stopsAt)) return;
+  const shot = reference(hit, ...stretchAt(loaded.to));
+  if (cuttingAhead?.shot === shot) return;
+  cuttingAhead = { shot, stop: new AbortController() };
+  askForPreview(shot, cuttingAhead.stop.signal).catch(() => {}); // it is told when it is reached
 }
 
-const restart = () => seek(beginning(shown.hit), true);
+/** From the hit's last frame it goes on, into what follows. */
+const stopFor = (time) =>
+  isWithin(time, hit.start, hit.end - frameLength()) ? hit.end : videoLength();
+
+function applyPlaying() {
+  if (!playing) video.pause();
+  // A browser may refuse to start sound unasked. The shot then waits on its first frame.
+  else if (video.readyState) video.play().catch(({ name }) => name === "NotAllowedError" && pause());
+  follow();
+}
+
+function goTo(time, stop) {
+  [target, stopsAt, inView] = [time, stop, null];
+  if (!playing) video.pause(); // first, or the clock may creep on from where it is sent
+  if (!loaded || !isLoaded(time) || video.error) load(time);
+  else if (video.readyState) video.currentTime = time + inset() - loaded.from;
+  applyPlaying();
+}
+
+export function seek(time) {
+  if (!hit) return;
+  time = Math.max(0, Math.min(time, justBefore(videoLength())));
+  goTo(time, stopFor(time));
+}
+
+export function pause() {
+  playing = false;
+  applyPlaying();
+}
+
+export function stepFrames(count) {
+  if (!hit) return;
+  const from = target ?? frameTime();
+  playing = false;
+  seek(from + count * frameLength());
+}
+
+function restOn(time) {
+  playing = false;
+  seek(time);
+}
+
+export const toFirstFrame = () => hit && restOn(hit.start);
+export const toLastFrame = () => hit && restOn(justBefore(hit.end));
+
+export function replay() {
+  if (!hit) return;
+  playing = true;
+  goTo(beginning(hit), hit.end);
+}
+
+export function togglePlaying() {
+  if (!hit) return;
+  if (playing) return pause();
+  stopsAt = stopFor(position());
+  const isOver = !isWithin(position(), 0, stopsAt - frameLength());
+  if (isOver || (isLooping() && isInHit() && stopsAt > hit.end)) return replay();
+  playing = true;
+  if (video.error || video.ended) goTo(position(), stopsAt);
+  else applyPlaying();
+}
+
+function finish() {
+  const ended = stopsAt === hit.end && hit;
+  discardDraft();
+  if (ended && isLooping()) return replay();
+  playing = false;
+  goTo(justBefore(stopsAt), stopsAt);
+  if (ended) tell("shotend", ended);
+}
 
 function follow() {
-  if (!shown || !video.readyState) return;
-  const { hit, to } = shown;
-  const atEnd = now() >= to - BRAKING && !video.paused && !video.seeking;
-  if (to < hit.end) {
-    // A video that was only put on its last frame has ended too.
-    if (shown.playing && (atEnd || video.ended)) return seek(to, true);
-  } else if (!finished && (atEnd || video.ended)) {
-    if (isOn("#loop")) return restart();
-    video.pause();
-    settle(to);
-    finished = true;
+  if (!hit) return;
+  if (playing && isRunning()) {
+    target = null;
+    cutAhead();
   }
-  scrub.value = now() - hit.start;
-  $("#time").textContent = clock(hit.start + Number(scrub.value));
-  player.dispatchEvent(new CustomEvent("time", { detail: Math.min(now(), to - BRAKING) }));
+  if (playing && !video.seeking) {
+    const hasMore = isWithin(loaded.to, 0, stopsAt);
+    if (hasMore && video.ended) return goTo(loaded.to, stopsAt);
+    if (!hasMore && (video.ended || (isRunning() && isBraking()))) return finish();
+  }
+  tell("time", position());
+}
+
+/** Shows the thumbnail of a hit or a reference, until `play` or `cannotPlay`. */
+export function cue(shot) {
+  [hit, playing] = [null, false];
+  video.pause();
+  discardDraft();
+  say("");
+  player.classList.remove("ready");
+  Object.assign($("#still"), { hidden: false, src: thumbnail(shot) });
+  tell("time", null);
+}
+
+export function cannotPlay(reason) {
+  say(reason);
+  tell("failed", reason);
+}
+
+export function mark(changed) {
+  if (!hit) return;
+  hit = changed;
+  stopsAt = stopFor(position());
+  follow();
+}
+
+/** From the start of its `part`, if it has one. `ofVideo` is needed for another video's hit. */
+export function play(wanted, ofVideo = source) {
+  [hit, source] = [wanted, ofVideo];
+  // Another shot of what is loaded needs only a seek.
+  const [from, to] = stretchAt(beginning(hit));
+  const hasIt = loaded?.file === fileOfHit() && isLoaded(from) && isLoaded(justBefore(to));
+  if (hasIt) source = { ...source, original: loaded.original };
+  else loaded = null;
+  replay();
+}
+
+export function stop() {
+  [hit, loaded, playing] = [null, null, false];
+  cuttingAhead?.stop.abort();
+  cuttingAhead = null;
+  say("");
+  video.removeAttribute("src");
+  video.load(); // ends the download
+}
+
+async function onFailure() {
+  if (!hit) return;
+  const [failed, time] = [loaded, position()];
+  if (failed.original) {
+    [source, loaded] = [{ ...source, original: false }, null];
+    return goTo(time, stopsAt);
+  }
+  target = time;
+  pause();
+  const reason = await askForPreview(reference(hit, failed.from, failed.to))
+    .then(() => "This browser cannot play H.264 video.")
+    .catch((error) => error.message);
+  if (hit && loaded === failed) cannotPlay(reason);
+}
+
+function allows(time) {
+  if (!hit || !video.readyState) return false;
+  const isNearTheNext = isRunning() && isBraking() && isLoaded(stopsAt);
+  return !isNearTheNext && isWithin(loaded.from + time, 0, stopsAt);
+}
+
+function onShown(time) {
+  // A preview's frames are the source's nearest.
+  const nearest = Math.round((loaded.from + time) / frameLength()) * frameLength();
+  if (!video.seeking) inView = loaded.original ? time : nearest;
+  player.classList.add("ready");
+  say("");
+  follow();
 }
 
 function followEachFrame() {
@@ -72,111 +252,19 @@ function followEachFrame() {
   if (!video.paused) requestAnimationFrame(followEachFrame);
 }
 
-export function togglePlaying() {
-  if (!shown || !video.readyState) return;
-  shown.playing = video.paused;
-  if (!video.paused) video.pause();
-  else if (video.ended && shown.to < shown.hit.end) seek(shown.to, true);
-  else if (finished || now() >= shown.hit.end - BRAKING) restart();
-  else resume();
-}
-
-/** Shows the thumbnail of a hit or a reference, until `play` or `cannotPlay`. */
-export function cue(shot) {
-  shown = null;
-  video.pause();
-  say("");
-  player.classList.remove("ready");
-  [scrub.value, $("#time").textContent, $("#still").hidden] = [0, "", false];
-  $("#still").src = thumbnail(shot);
-}
-
-export const cannotPlay = say;
-
-/** The stretches of a long shot are counted from where it begins to play. */
-function stretchAround(hit, time) {
-  if (hit.end - hit.start <= LONGEST_PREVIEW) return [hit.start, hit.end];
-  const past = Math.min(time + INSET, hit.end - INSET) - beginning(hit);
-  const from = beginning(hit) + Math.floor(past / STRETCH) * STRETCH;
-  return [Math.max(from, hit.start), hit.end - from < STRETCH + 1 ? hit.end : from + STRETCH];
-}
-
-function load(hit, original, at, playing) {
-  const [from, to] = original ? [hit.start, hit.end] : stretchAround(hit, at);
-  shown = { hit, original, from, to, zero: original ? 0 : from, at, playing };
-  const file = original ? `${hit.key} ${hit.path}` : null;
-  // Another shot of the file that is loaded needs only a seek.
-  if (file && video.dataset.file === file && video.readyState && !video.error) {
-    return seek(at, playing);
-  }
-  video.dataset.file = file;
-  video.src = url(original ? "video" : "preview", { shot: reference(hit, from, to) });
-  clearTimeout(slowTimer);
-  slowTimer = setTimeout(() => say(original ? "Loading…" : "Cutting a preview…"), SLOW_MS);
-}
-
-/** From the start of its `part`, if it has one. The event "time" tells how far it has come. */
-export function play(hit, original) {
-  const isLoaded = shown && reference(shown.hit) === reference(hit) && !video.error;
-  if (isLoaded) return seek(beginning(hit), true);
-  scrub.max = hit.end - hit.start;
-  load(hit, original, beginning(hit), true);
-}
-
-export function stop() {
-  shown = null;
-  say("");
-  video.removeAttribute("src");
-  video.load(); // ends the download
-}
-
-async function onFailure() {
-  const failed = shown;
-  if (!failed) return;
-  cue(failed.hit);
-  if (failed.original) return play(failed.hit, false);
-  shown = failed;
-  // A video element does not pass on what the server said.
-  const reason = await request(
-    "preview",
-    { shot: reference(failed.hit, failed.from, failed.to) },
-    { headers: { range: "bytes=0-0" } },
-  )
-    .then(() => "This browser cannot play H.264 video.")
-    .catch((error) => error.message);
-  if (shown === failed) say(reason);
-}
-
+connectScreen(allows, onShown);
 video.onloadedmetadata = () => {
-  if (!shown) return;
+  if (!hit) return;
   // Where a browser lacks the picture's codec, it plays the sound alone and reports nothing.
-  if (!video.videoWidth) return onFailure();
-  settle(shown.at);
-  if (shown.playing) resume();
-};
-video.onseeked = () => {
-  if (!shown) return;
-  player.classList.add("ready");
-  if (!finished) say("");
+  if (video.videoWidth) goTo(target, stopsAt);
+  else onFailure();
 };
 video.onerror = onFailure;
 video.ontimeupdate = video.onended = follow; // a hidden tab draws no frames
-video.onplay =
-  video.onpause =
-  video.onemptied =
-    () => {
-      $("#play use").setAttribute("href", video.paused ? "#i-play" : "#i-pause");
-      $("#play").ariaLabel = video.paused ? "Play" : "Pause";
-      followEachFrame();
-    };
-video.onclick = $("#play").onclick = togglePlaying;
-scrub.oninput = () => {
-  video.pause();
-  if (shown) seek(shown.hit.start + Number(scrub.value), false);
+// A keyboard's media keys go to the element itself.
+video.onplay = () => {
+  if (!playing && !video.paused) togglePlaying();
+  followEachFrame();
 };
-$("#still").onerror = ({ target }) => (target.hidden = true);
-$("#loop").onclick = () => ($("#loop").ariaPressed = !isOn("#loop"));
-$("#mute").onclick = () => ($("#mute").ariaPressed = video.muted = !video.muted);
-$("#full").hidden = !document.fullscreenEnabled;
-$("#full").onclick = () =>
-  document.fullscreenElement ? document.exitFullscreen() : player.requestFullscreen();
+video.onpause = () => playing && video.paused && video.readyState && !video.ended && pause();
+$("#still").onerror = ({ target: still }) => (still.hidden = true);

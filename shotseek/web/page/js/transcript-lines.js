@@ -5,7 +5,7 @@ import { clock } from "./words.js";
 
 // The browser lays out only the blocks that are in sight, so thousands of lines stay quick.
 const BLOCK = 50;
-const SLACK = 0.02; // the player may come to rest just before the time that it was sent to
+const SLACK = 0.001; // times are rounded
 
 const list = $("#lines");
 let [lines, rows, choose] = [[], [], null];
@@ -87,4 +87,4 @@ list.onkeydown = (event) => {
   else return;
   event.preventDefault();
 };
-$("#player").addEventListener("time", ({ detail }) => followTime(detail));
+$("#player").addEventListener("time", ({ detail }) => detail !== null && followTime(detail));

@@ -1,4 +1,7 @@
 // The dialog that shows the address's `shot`, which is a reference or an id.
+//
+// For other modules: `openShot(hit)` shows and plays a hit, also with changed times, and `viewedHit()`
+// is that hit. The dialog's event "shot" says that one has opened. viewer-tools.js adds keys and buttons.
 
 import { current, go, href, isPlainClick } from "./address.js";
 import { get } from "./api.js";
@@ -6,8 +9,9 @@ import { cardLinks, frame, hitOf } from "./cards.js";
 import { details } from "./details.js";
 import { $, el, fill, toast } from "./dom.js";
 import { timedMatch } from "./matches.js";
-import { beginning, cannotPlay, cue, play, stop } from "./player.js";
+import { cannotPlay, cue, frameLength, frameTime, play, stop } from "./player.js";
 import { idIn, reference } from "./references.js";
+import { beginning } from "./stretches.js";
 import { clearTranscript, showTranscript } from "./transcript.js";
 import { clock, nameOf, span } from "./words.js";
 
@@ -23,6 +27,12 @@ export const viewedHit = () => hit;
 // Within the dialog one history entry is reused, so Back closes it. It holds the words to start at.
 const moveTo = (next, words = null) =>
   go(href({ shot: next }), { replace: true, state: { words } });
+
+export function openShot(wanted) {
+  if (reference(wanted) === shot) playFrom(null);
+  else if (dialog.open) moveTo(reference(wanted));
+  else go(href({ shot: reference(wanted) }), { state: { overView: true } });
+}
 
 const playable = () => cardLinks().filter((link) => link.dataset.reference);
 
@@ -81,11 +91,12 @@ function fromWords(words) {
 
 function playFrom(words) {
   if (!opened) return; // another shot is on its way
-  if (opened.plays) play(fromWords(words), opened.plays === "video");
-  else cannotPlay(opened.reason);
+  const { plays, reason, seconds, rate } = opened;
+  if (plays) play(fromWords(words), { original: plays === "video", seconds, rate });
+  else cannotPlay(reason);
 }
 
-/** Plays a line or a match of the video that `inVideo` is a shot of, in whichever shot it lies. */
+/** Plays a line, a match or a moment of the video that `inVideo` is a shot of, in whichever shot. */
 async function seekWords(inVideo, words) {
   seeking?.abort();
   const isHere = opened && hit.video === inVideo.video;
@@ -100,6 +111,12 @@ async function seekWords(inVideo, words) {
   } catch (error) {
     if (!signal.aborted) toast(error.message);
   }
+}
+
+/** The shot that the user has come to, by watching on or by seeking. */
+function openHere() {
+  const start = frameTime();
+  if (start !== null) seekWords(hit, { start, end: start + frameLength() });
 }
 
 async function load() {
@@ -124,6 +141,7 @@ async function load() {
     const chosen = history.state?.words;
     const match = chosen ? null : timedMatch(hitOf(card));
     playFrom(chosen ?? match);
+    dialog.dispatchEvent(new CustomEvent("shot", { detail: hit }));
     const seek = (line) => seekWords(about.shot, line);
     await showTranscript(hit, match, beginning(fromWords(chosen ?? match)), seek, signal);
     if (signal.aborted) return;
@@ -178,6 +196,7 @@ onLink($("#view"), (link) => {
 onLink(strip, (link) => moveTo(link.dataset.reference));
 $("#previous-hit").onclick = () => stepAmongHits(-1);
 $("#next-hit").onclick = () => stepAmongHits(1);
+$("#open-here").onclick = openHere;
 $("#close-viewer").onclick = () => dialog.close();
 dialog.onmousedown = ({ target, offsetX, offsetY }) => {
   const outside =
