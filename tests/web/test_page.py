@@ -158,7 +158,7 @@ def test_filters_groups_and_sequences(page):
     assert len(search(page, "blue")) == 5
     button(page, "Group by video").click()
     expect(page.locator(".group")).to_have_count(2)
-    button(page.locator(".group", has_text="day one"), "Only this video").click()
+    page.locator(".group", has_text="day one").get_by_role("link", name="3 shots").click()
     assert shown(page)[0] == "trips/day one_3"
     assert asked(page) == {"q": ["blue"], "video": ["trips/day one"]}
     button(page, "Remove trips/day one").click()
@@ -340,7 +340,7 @@ def test_concepts_and_status_are_browsed(page):
     page.go_back()
     expect(page.get_by_label("Find a concept")).to_have_value("BLU")
     page.get_by_role("link", name="Status").click()
-    expect(page.locator(".figures dd")).to_have_text(["6", "73", "1", "1"])
+    expect(page.locator(".figures dd")).to_have_text(["6", "73", "1", "0", "1"])
     expect(page.get_by_role("row", name="<b>broken")).to_contain_text("cannot be opened")
 
 

@@ -70,7 +70,7 @@ def test_counts_and_concepts_follow_and_back_offers_newer_results(page, sample):
     for view, tab in tabs.items():
         tab.goto(f"/?view={view}")
     tabs["concepts"].get_by_label("Find a concept").fill("yellow")
-    expect(cards(tabs["concepts"])).to_have_text(["yellow0 shots"])
+    expect(tabs["concepts"].get_by_text("Found in no shot: yellow.")).to_be_visible()
     expect(tabs["status"].locator("dd").first).to_have_text("2")
     page.goto("/")
     expect(page.locator("h1")).to_have_text("Search 3 shots in 2 videos")

@@ -1,8 +1,10 @@
 // The address is the page's state. Its parameters are those of /api/search, and `view` and `shot`.
 // A picture is too large for it, so that lies in the history entry, and the address says `picture`.
 
-const WANTED = ["q", "like", "picture", "add", "said", "written"];
-export const ABOUT_THE_QUERY = [...WANTED, "then", "within", "drop", "negate"];
+export const EXAMPLES = ["like", "picture"];
+export const WANTED = ["q", ...EXAMPLES, "add", "said", "written"];
+export const ABOUT_THE_SENTENCE = ["add", "drop", "negate", "concept"];
+const ABOUT_THE_QUERY = [...WANTED, ...ABOUT_THE_SENTENCE, "then", "within"];
 export const FILTERS = [
   ...["folder", "video", "after", "before", "camera", "place"],
   ...["min_length", "max_length", "orientation"],
@@ -11,12 +13,13 @@ export const FILTERS = [
 export const current = () => new URLSearchParams(location.search);
 export const picture = () => (current().has("picture") && history.state?.picture) || null;
 export const view = () => current().get("view") ?? "search";
-export const asksForShots = () => WANTED.some((name) => current().has(name));
+export const hasAny = (names) => names.some((name) => current().has(name));
+export const asksForShots = () => hasAny([...WANTED, "then"]);
 
 /** Whether the server looks for the query in words and names too, given this value of `text`. */
 export const usesText = (text = current().get("text")) =>
   text === null
-    ? !["mode", "theta", "preset"].some((name) => current().has(name))
+    ? !hasAny(["mode", "theta", "preset"])
     : /^(1|on|t|true|y|yes)$/i.test(text);
 
 export const without = (names) => Object.fromEntries(names.map((name) => [name, null]));

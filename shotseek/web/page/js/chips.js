@@ -1,11 +1,10 @@
-// What a search is made of, and how it was read: its example, filters, concepts and unknown words.
+// What a search is made of, and how it was read: its example, filters, concepts and ignored words.
 
 import { current, excluding, FILTERS, go, picture, refined, usesText, without } from "./address.js";
 import { thumbnail } from "./cards.js";
 import { clipped, el, icon, iconButton } from "./dom.js";
-import { notFoundAsText } from "./matches.js";
 import { idIn } from "./references.js";
-import { changeTo, withConcept, withoutConcept } from "./refining.js";
+import { negating, removalOf, restoring, withoutConcept } from "./refining.js";
 
 const FILTER_TEXTS = {
   after: (date) => `From ${date}`,
@@ -39,6 +38,7 @@ export function addressChips() {
     each("picture", () => [image(picture()), "Your picture"]),
     each("said", (words) => [icon("words"), `Said: ${words}`]),
     each("written", (words) => [icon("words"), `Written: ${words}`]),
+    each("concept", (name) => [icon("filter"), `Only with ${name}`]),
     each("text", () => [null, usesText() ? "Words too" : "Pictures only"]),
     each("folder", (folder) => [icon("folder"), folder]),
     each("video", (video) => [icon("video"), video]),
@@ -51,48 +51,61 @@ export function addressChips() {
 /** The buttons that change what a concept does in the search. */
 export function conceptButtons(concept, negated) {
   const button = (sign, verb, to) => iconButton(sign, `${verb} ${concept}`, () => go(to));
-  if (["drop", "negate"].includes(changeTo(concept))) {
-    return button("undo", "Restore", withConcept(concept, null));
-  }
+  if (removalOf(concept)) return button("undo", "Restore", restoring(concept));
   return [
-    !negated && button("not", "Negate", withConcept(concept, "negate")),
+    !negated && button("not", "Negate", negating(concept)),
     button("close", "Drop", withoutConcept(concept)),
   ];
 }
 
+/** Those that the search holds: "dogs" is not added to "a dog", which has a chip of its own. */
+function addedConcepts(results) {
+  const searched = (results?.rewritten ?? results?.query)?.toLowerCase();
+  const isHeld = (name) => searched?.includes(name.toLowerCase().replace(/[()]/g, "")) ?? true;
+  return current().getAll("add").filter(isHeld);
+}
+
 export function conceptChips(results) {
   const scores = results?.hits[0]?.concepts ?? []; // of the first query, which the buttons change
-  const named = scores.map(({ concept }) => concept);
-  const changed = ["add", "negate", "drop"].flatMap((name) => current().getAll(name));
+  // One that the list is kept to has its chip already.
+  const named = scores.map(({ concept }) => concept).filter((c) => !current().has("concept", c));
+  const removed = ["negate", "drop"].flatMap((name) => current().getAll(name));
   const negated = (concept) =>
-    changeTo(concept) === "negate" ||
+    removalOf(concept) === "negate" ||
     scores.some((each) => each.concept === concept && each.negated);
-  return [...new Set([...named, ...changed])].map((concept) => {
+  return [...new Set([...named, ...addedConcepts(results), ...removed])].map((concept) => {
     const kind =
-      changeTo(concept) === "drop" ? "dropped" : negated(concept) ? "negated" : "concept";
+      removalOf(concept) === "drop" ? "dropped" : negated(concept) ? "negated" : "concept";
     const text = kind === "negated" ? `not ${concept}` : concept;
     return chip(kind, clipped(text), conceptButtons(concept, kind === "negated"));
   });
 }
 
-export function unknownWords({ unknown_words: unknown, hits }) {
-  const words = notFoundAsText(unknown, hits);
-  const title = "Not among the concepts. Only the sentence as a whole stands for it.";
+export function ignoredWords({ ignored_words: words }) {
+  const title =
+    current().get("mode") === "concept"
+      ? "This mode uses only the words that the model knows by name. Auto uses more."
+      : "The model was not trained on this word.";
   const marks = words.map((word, at) => [at && ", ", el("mark", { title }, word)]);
-  return words.length && el("span", { class: "quiet" }, "No concept for ", marks);
+  return words.length && el("span", { class: "quiet" }, "Ignored: ", marks);
 }
 
-function modelNote({ name, fell_back, understood, unknown_words: unknown }, hits) {
-  const foundAsText = unknown.length && !notFoundAsText(unknown, hits).length;
-  if (!understood && !foundAsText) return `${name} was trained on no word of a sentence here.`;
-  if (fell_back && current().has("mode")) {
-    return `${name} has no concept to rank a sentence here by, so its embedding does.`;
+function modelNote({ name, fell_back: fellBack, understood, concepts }, results) {
+  if (!understood && results.models.some((other) => other.understood)) {
+    return `The model ${name} knows none of the words, so the other models ranked the shots.`;
+  }
+  if (!understood && results.ignored_words.length) {
+    return `The model ${name} knows none of the words, so the order means little.`;
+  }
+  if (understood && fellBack && current().get("mode") === "concept" && !concepts.length) {
+    return `The model ${name} knows none of the words by name, so it used the sentence as a whole.`;
   }
 }
 
-export function notes({ models, rewritten, hits }) {
+export function notes(results) {
+  const { models, rewritten } = results;
   const searchedAs = rewritten && current().has("q") && `Searched as: ${rewritten}`;
-  return [searchedAs, ...models.map((model) => modelNote(model, hits))].map(
+  return [searchedAs, ...models.map((model) => modelNote(model, results))].map(
     (note) => note && el("p", { class: "quiet" }, note),
   );
 }

@@ -9,6 +9,7 @@ import { counted } from "./words.js";
 
 const AT_ONCE = 120;
 const ON_THE_FIRST_PAGE = 24;
+const UNSEEN_NAMED = 12;
 
 /** The most clearly seen first, since the commonest are vague. Each name stands once. */
 async function listConcepts(signal) {
@@ -17,14 +18,24 @@ async function listConcepts(signal) {
     .map((model) => ["model", model]);
   const { concepts } = await get("concepts", [["k", 1], ...models], { signal });
   const clarity = ({ best }) => best[0]?.score ?? 0;
-  concepts.sort((a, b) => clarity(b) - clarity(a) || b.shots - a.shots);
+  concepts.sort((a, b) => clarity(b) - clarity(a) || b.shots_by_any_model - a.shots_by_any_model);
   const names = new Set();
   return concepts.filter(({ name }) => !names.has(name) && names.add(name));
 }
 
-function conceptCard({ name, shots, best }) {
-  const to = afresh({ q: name, mode: "concept", ...without(FILTERS) });
-  return el("div", { class: "card" }, tile(to, frame(best[0]?.shot), name, counted(shots, "shot")));
+/** It leads to the very shots that it counts. */
+function conceptCard({ name, shots_by_any_model: shots, best }) {
+  const to = afresh({ q: name, concept: name, ...without([...FILTERS, "per_video"]) });
+  return el("div", { class: "card" }, tile(to, frame(best[0]), name, counted(shots, "shot")));
+}
+
+const isSeen = ({ best }) => best.length > 0;
+
+function aboutUnseen(concepts) {
+  const names = concepts.map(({ name }) => name).sort();
+  const more = names.length > UNSEEN_NAMED && ` and ${names.length - UNSEEN_NAMED} more`;
+  const text = ["Found in no shot: ", names.slice(0, UNSEEN_NAMED).join(", "), more, "."];
+  return names.length > 0 && text;
 }
 
 /** Those that are listed already keep their places, so that nothing moves under the user. */
@@ -37,10 +48,13 @@ function inOrderOf(listed, concepts) {
 export async function conceptsView(signal) {
   let concepts = await listConcepts(signal);
   const [list, count] = [el("div", { class: "stack" }), el("span", { class: "quiet" })];
+  const unseen = el("p", { class: "quiet" });
 
   function show(atLeast = AT_ONCE) {
     const text = filter.value.trim().toLowerCase();
-    const matching = concepts.filter(({ name }) => name.toLowerCase().includes(text));
+    const named = concepts.filter(({ name }) => name.toLowerCase().includes(text));
+    const matching = named.filter(isSeen);
+    fill(unseen, aboutUnseen(named.filter((each) => !isSeen(each))));
     const grid = el("div", { class: "grid" });
     const more = (added) => {
       const done = grid.children.length;
@@ -54,7 +68,7 @@ export async function conceptsView(signal) {
   }
 
   function follow(newer) {
-    concepts = inOrderOf(concepts, newer);
+    concepts = inOrderOf(concepts.filter(isSeen), newer);
     show(Math.max(list.firstChild.children.length, AT_ONCE));
   }
 
@@ -67,7 +81,7 @@ export async function conceptsView(signal) {
   const field = el("div", { class: "field end" }, icon("search"), filter);
   const heading = el("div", { class: "row top" }, el("h1", {}, "Concepts"), count, field);
   const generation = () => listConcepts().then(follow, () => {});
-  return el("div", { class: "stack", generation }, heading, list);
+  return el("div", { class: "stack", generation }, heading, list, unseen);
 }
 
 function sampler(concepts) {

@@ -1,9 +1,10 @@
 // The search box and the options: they show the address, and change it.
 
-import { afresh, current, go, href, including, refined, view } from "./address.js";
+import { ABOUT_THE_SENTENCE, current, go, href, refined, view, without } from "./address.js";
 import { get } from "./api.js";
 import { $, el, fill } from "./dom.js";
 import { setUpFilters, showFilters, typedFilters } from "./filters.js";
+import { places } from "./places.js";
 import { regrouped, withConcept } from "./refining.js";
 import { suggestUnder } from "./suggestions.js";
 
@@ -39,38 +40,25 @@ async function completions(input, text) {
     input.value = label;
     submit();
   };
-  return [...whole].slice(0, SUGGESTED).map((label) => ({ label, choose: () => choose(label) }));
+  const item = (label) => ({ label, choose: () => choose(label) });
+  return { items: [...whole].slice(0, SUGGESTED).map(item) };
 }
 
-async function places(text) {
-  const [folders, videos] = await Promise.all([
-    get("folders"),
-    get("videos", { prefix: text.trim(), limit: SUGGESTED }),
-  ]);
-  const only = (name, value, label) => ({
-    label,
-    icon: name,
-    choose: () => go(refined({ [name]: including(name, value) })),
-  });
-  const matching = folders.filter((name) => name.toLowerCase().includes(text.trim().toLowerCase()));
-  return [
-    ...matching.slice(0, SUGGESTED).map((name) => only("folder", name, name)),
-    ...videos.map(({ id, title }) => only("video", id, title ? `${title} (${id})` : id)),
-  ];
-}
-
+/** Any words will do, as they do for `--add`. */
 async function concepts(text) {
-  const names = await suggest(text);
-  return names.map((label) => ({ label, choose: () => go(withConcept(label, "add")) }));
+  const item = (label) => ({ label, choose: () => go(withConcept(label)) });
+  const [names, typed] = [await suggest(text), text.trim().toLowerCase()];
+  const note = typed && !names.includes(typed) && `Enter adds "${typed}" as it is.`;
+  return { items: names.map(item), note, onEnter: typed ? item(typed) : null };
 }
 
 function submit() {
   const q = $("#q").value.trim();
   const then = $("#sequence").hidden ? "" : $("#then").value.trim();
   const within = then && $("#within").value !== USUAL_WITHIN ? $("#within").value : null;
-  // Changes to the concepts belong to the sentence that they were made for.
-  const change = q === (current().get("q") ?? "") ? refined : afresh;
-  go(change({ q, then, within, ...typedFilters() }));
+  // Changes to the concepts belong to the sentence that they were made for. Examples stay.
+  const outdated = q === (current().get("q") ?? "") ? [] : ABOUT_THE_SENTENCE;
+  go(refined({ ...without(outdated), q, then, within, ...typedFilters() }));
   if (matchMedia("(hover: none)").matches) document.activeElement.blur(); // hides the keyboard
 }
 
@@ -153,6 +141,6 @@ export function setUpForm() {
   }
   for (const input of [$("#q"), $("#then")])
     suggestUnder(input, (text) => completions(input, text));
-  suggestUnder($("#folder-or-video"), places, { strict: true });
-  suggestUnder($("#add-concept"), concepts, { strict: true });
+  suggestUnder($("#folder-or-video"), places, { chooser: true });
+  suggestUnder($("#add-concept"), concepts, { chooser: true });
 }

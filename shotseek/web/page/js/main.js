@@ -1,10 +1,10 @@
 // Show the view that the address names, whenever it changes.
 
 import { asksForShots, current, href, view } from "./address.js";
-import { get } from "./api.js";
+import { get, NoAnswer } from "./api.js";
 import { cardLinks, markPicks } from "./cards.js";
 import { conceptsView, welcomeView } from "./concepts-view.js";
-import { $, fill, notice } from "./dom.js";
+import { $, el, fill, notice } from "./dom.js";
 import { loadModels, setUpForm, showForm } from "./form.js";
 import { listenToKeys } from "./keys.js";
 import { picksView } from "./picks-view.js";
@@ -52,8 +52,17 @@ async function build(signal) {
     await load();
     return { element: await make(signal), generation, scroll: 0 };
   } catch (error) {
-    return { element: notice("This did not work", error.message), scroll: 0 };
+    return { element: failure(error), scroll: 0, unanswered: error instanceof NoAnswer };
   }
+}
+
+const showAgain = () => show({ again: true });
+
+function failure(error) {
+  const waiting = error instanceof NoAnswer && " This page goes on by itself when it does.";
+  const element = notice("This did not work", error.message, waiting);
+  element.append(el("button", { class: "top", click: showAgain }, "Try again"));
+  return element;
 }
 
 async function show({ again = false, back = false } = {}) {
@@ -70,14 +79,14 @@ async function show({ again = false, back = false } = {}) {
   const title = VIEWS.has(view()) ? view() : typed;
   document.title = title ? `${title} · shotseek` : "shotseek";
   main.ariaBusy = true;
-  const { element, generation, scroll } = known || (await build(signal));
+  const { element, generation, scroll, unanswered } = known || (await build(signal));
   if (signal.aborted) return;
-  Object.assign(next, { element, generation });
+  Object.assign(next, { element, generation, unanswered });
   fill(main, element);
   main.ariaBusy = null;
   markPicks();
   scrollTo(0, scroll);
-  if (generation !== 0) showViewer();
+  if (generation !== 0 && !unanswered) showViewer();
   catchUp();
 }
 
@@ -85,10 +94,10 @@ async function show({ again = false, back = false } = {}) {
 function catchUp() {
   const { generation } = state() ?? {};
   if (shown.generation === 0) {
-    if (generation) show({ again: true });
+    if (generation) showAgain();
     else fill(main, notReadyView());
   } else if (shown.generation && shown.generation !== generation) {
-    if (!generation) return show({ again: true }); // the server was started on another store
+    if (!generation) return showAgain(); // the server was started on another store
     shown.generation = generation;
     shown.element.dispatchEvent(new CustomEvent("generation", { detail: generation }));
   }
@@ -117,6 +126,7 @@ addEventListener("address", (event) => show(event.detail));
 addEventListener("popstate", () => show({ back: true }));
 addEventListener("picks", showPicks);
 addEventListener("state", showState);
+addEventListener("answer", () => shown.unanswered && showAgain());
 $("#viewer").addEventListener("close", showPicks);
 setUpForm();
 acceptPictures();

@@ -34,13 +34,3 @@ export const matchLine = ({ kind, start, text, marked }, { short = false } = {})
     el("div", { class: "quiet" }, KINDS[kind], start !== null && ` at ${clock(start)}`),
     el("p", { dir: "auto" }, highlighted(short ? shortened(text, marked) : text, marked)),
   );
-
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-
-/** Those of `words` that no hit has among its matches. A word's ending may differ. */
-export function notFoundAsText(words, hits) {
-  const marked = hits.flatMap(({ matches }) => matches).flatMap((match) => match.marked);
-  const found = folded(marked.join(" "));
-  const beginning = (word) => word.slice(0, Math.max(3, word.length - 3));
-  return words.filter((word) => !found.includes(beginning(folded(word))));
-}

@@ -1,6 +1,6 @@
 // Why a search found nothing, and what to do about it.
 
-import { current, FILTERS, usesText } from "./address.js";
+import { current, FILTERS, hasAny, usesText } from "./address.js";
 import { get } from "./api.js";
 import { el, withCode } from "./dom.js";
 import { counted } from "./words.js";
@@ -20,7 +20,7 @@ const aboutScreen = ({ screen_read: read }) =>
 
 /** `known` is the status's `text`, if the server gave it. */
 function reasons(known) {
-  const has = (...names) => names.some((name) => current().has(name));
+  const has = (...names) => hasAny(names);
   const quotes = (name) => QUOTED.test(current().get(name) ?? "");
   const quotedQuery = usesText() && quotes("q");
   const exact = quotedQuery || quotes("said") || quotes("written");
@@ -32,6 +32,7 @@ function reasons(known) {
     known && (quotedQuery || has("written")) && aboutScreen(known),
     has("after", "before", "camera", "place") &&
       "A filter by date, camera or place leaves out the videos that do not state it.",
+    has("concept") && "Only shots in which this concept was found are listed.",
     has("then") && "Allow more seconds between the two shots.",
     narrowed && "Remove a filter to search more shots.",
   ].filter(Boolean);

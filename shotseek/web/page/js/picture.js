@@ -1,6 +1,6 @@
 // Search by a picture that is chosen, dropped or pasted.
 
-import { afresh, go } from "./address.js";
+import { afresh, current, go } from "./address.js";
 import { request } from "./api.js";
 import { $, el, toast } from "./dom.js";
 
@@ -12,7 +12,10 @@ async function readByServer(file) {
   return createImageBitmap(await response.blob());
 }
 
-async function searchBy(file) {
+/** Words that are typed but not yet sent go with the picture. Those of the last search do not. */
+const unsentWords = () => ($("#q").value.trim() === current().get("q") ? "" : $("#q").value.trim());
+
+async function searchBy(file, q = unsentWords()) {
   const bitmap = await createImageBitmap(file)
     .catch(() => readByServer(file))
     .catch((error) => toast(`${file.name} is not a picture that can be read. ${error.message}`));
@@ -27,11 +30,24 @@ async function searchBy(file) {
   context.fillRect(0, 0, width, height);
   context.drawImage(bitmap, 0, 0, width, height);
   const state = { picture: canvas.toDataURL("image/jpeg", 0.92) };
-  go(afresh({ picture: Date.now().toString(36), mode: null }), { state });
+  go(afresh({ q, picture: Date.now().toString(36) }), { state });
 }
 
 export const pictureBytes = (dataUrl) =>
   Uint8Array.from(atob(dataUrl.split(",")[1]), (letter) => letter.charCodeAt(0));
+
+/** Text from an office program comes with a picture of itself, and a picture with its name. */
+function paste(event) {
+  const [file] = event.clipboardData.files;
+  if (!file) return;
+  const text = event.clipboardData.getData("text/plain").trim();
+  const words = text.endsWith(file.name) || /^(https?|file|data|blob):\S+$/.test(text) ? "" : text;
+  if (words && event.target.matches?.("input, textarea")) {
+    return toast("The text was pasted. To use its picture too, paste outside the box.");
+  }
+  event.preventDefault();
+  searchBy(file, words || unsentWords());
+}
 
 export function acceptPictures() {
   const input = $("#picture-file");
@@ -40,13 +56,12 @@ export function acceptPictures() {
     if (input.files.length) searchBy(input.files[0]);
     input.value = "";
   };
-  const take = (event, [file]) => {
-    if (!file) return;
+  addEventListener("paste", paste);
+  addEventListener("drop", (event) => {
+    if (!event.dataTransfer.files.length) return;
     event.preventDefault();
-    searchBy(file);
-  };
-  addEventListener("paste", (event) => take(event, event.clipboardData.files));
-  addEventListener("drop", (event) => take(event, event.dataTransfer.files));
+    searchBy(event.dataTransfer.files[0]);
+  });
   addEventListener("dragover", (event) => {
     if (event.dataTransfer.types.includes("Files")) event.preventDefault();
   });

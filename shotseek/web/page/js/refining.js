@@ -3,26 +3,32 @@
 import { afresh, current, excluding, including, refined } from "./address.js";
 import { reference } from "./references.js";
 
-const CHANGES = ["add", "drop", "negate"];
+const REMOVALS = ["drop", "negate"];
 const GROUP_SIZE = "6";
 
-export const moreLike = (hit) => afresh({ like: reference(hit), mode: null });
+export const moreLike = (hit) => afresh({ like: reference(hit) });
 
 export const onlyVideo = (video) => refined({ video, folder: null, per_video: null });
 
 export const regrouped = () =>
   refined({ per_video: current().has("per_video") ? null : GROUP_SIZE });
 
-/** `change` is one of CHANGES, or null to leave the concept as the query has it. */
-export const withConcept = (concept, change) =>
-  refined(
-    Object.fromEntries(
-      CHANGES.map((name) => [name, (name === change ? including : excluding)(name, concept)]),
-    ),
+/** `removal` is one of REMOVALS, or null. An added concept stays added, so it can be restored. */
+const removals = (concept, removal) =>
+  Object.fromEntries(
+    REMOVALS.map((name) => [name, (name === removal ? including : excluding)(name, concept)]),
   );
 
-export const changeTo = (concept) => CHANGES.find((name) => current().has(name, concept));
+export const removalOf = (concept) => REMOVALS.find((name) => current().has(name, concept));
+
+export const withConcept = (concept) =>
+  refined({ add: including("add", concept), ...removals(concept, null) });
+
+export const negating = (concept) => refined(removals(concept, "negate"));
+export const restoring = (concept) => refined(removals(concept, null));
 
 /** Out of the search, whether the query named it or it was added. */
-export const withoutConcept = (concept) =>
-  withConcept(concept, changeTo(concept) === "add" ? null : "drop");
+export function withoutConcept(concept) {
+  const isOnlyAdded = !current().has("q") && current().has("add", concept);
+  return refined(isOnlyAdded ? { add: excluding("add", concept) } : removals(concept, "drop"));
+}

@@ -1,18 +1,15 @@
 // The shots that a search finds, a page at a time.
 
-import { current, go, picture } from "./address.js";
-import { get } from "./api.js";
-import { card, cardLinks, hitOf } from "./cards.js";
-import { addressChips, conceptChips, notes, unknownWords } from "./chips.js";
-import { el, fill, icon, iconButton, moreButton, notice, toast } from "./dom.js";
+import { current, hasAny, picture, WANTED } from "./address.js";
+import { get, NoAnswer } from "./api.js";
+import { cardLinks, hitOf } from "./cards.js";
+import { addressChips, conceptChips, ignoredWords, notes } from "./chips.js";
+import { el, icon, notice } from "./dom.js";
+import { hitList, PAGE } from "./hit-list.js";
+import { offeringNewer } from "./newer.js";
 import { noShots } from "./no-shots.js";
 import { isPicked, picked, setPicks } from "./picks.js";
 import { pictureBytes } from "./picture.js";
-import { onlyVideo } from "./refining.js";
-import { counted, nameOf } from "./words.js";
-
-const PAGE = 60;
-const MOST_SHOWN = 3000;
 
 /** A function from an offset to that page of the address's search. */
 function pagesOfSearch() {
@@ -30,31 +27,6 @@ function pagesOfSearch() {
   };
 }
 
-function entry(hit) {
-  if (!hit.then) return card(hit);
-  return el("div", { class: "pair" }, card(hit), icon("then"), card({ ...hit.then, later: true }));
-}
-
-function groupHeading(hit) {
-  const name = el("h2", { class: "clipped", title: hit.video }, nameOf(hit));
-  const only = iconButton("video", "Only this video", () => go(onlyVideo(hit.video)));
-  return el("div", { class: "row" }, name, only);
-}
-
-/** A function that adds a hit to `list`: to one grid, or to a grid for each video. */
-function placerIn(list, grouped) {
-  const grids = new Map();
-  return (hit) => {
-    const key = grouped && hit.video;
-    if (!grids.has(key)) {
-      const grid = el("div", { class: hit.then ? "grid pairs" : "grid" });
-      grids.set(key, grid);
-      list.append(grouped ? el("section", { class: "group" }, groupHeading(hit), grid) : grid);
-    }
-    grids.get(key).append(entry(hit));
-  };
-}
-
 function pickAll() {
   const hits = cardLinks()
     .map(hitOf)
@@ -62,71 +34,28 @@ function pickAll() {
   setPicks([...picked(), ...hits]);
 }
 
-const refreshButton = (more = "") =>
-  el("button", { class: `primary ${more}`, click: () => go(location.href) }, "Refresh results");
-
-/** The list stays as it is under the user, who may be picking from it. */
-function offeringNewer(results, view) {
-  const offer = el("div", { class: "newer", role: "status", hidden: "" });
-  const close = iconButton("close", "Dismiss", () => (offer.hidden = true));
-  fill(offer, "Store updated.", refreshButton(), close);
-  view.append(offer);
-  view.addEventListener("generation", ({ detail }) => (offer.hidden = detail === results.generation));
-  return view;
-}
-
-function listOf(first, pageAt) {
-  const grouped = current().has("per_video");
-  const list = el("div", { class: grouped ? "groups" : "stack" });
-  const count = el("span", { class: "count quiet end" });
-  const place = placerIn(list, grouped);
-  let shown = 0;
-
-  async function more({ currentTarget: button }) {
-    button.disabled = true;
-    try {
-      const results = await pageAt(shown);
-      if (results.generation !== first.generation) {
-        // Its pages would repeat or miss shots.
-        const changed = notice("The store has changed", "Refresh the results to see more.");
-        return button.replaceWith(changed, refreshButton("centred"));
-      }
-      button.remove();
-      add(results);
-    } catch (error) {
-      button.disabled = false;
-      toast(error.message);
-    }
-  }
-
-  function add({ hits }) {
-    hits.forEach(place);
-    shown += hits.length;
-    const full = hits.length === PAGE;
-    count.textContent = `${full ? "The best " : ""}${counted(shown, hits[0]?.then ? "pair" : "shot")}`;
-    if (full && shown < MOST_SHOWN) list.append(moreButton(more));
-  }
-
-  add(first);
-  return [list, count];
-}
-
 const stack = (chips, ...rest) =>
   el("div", { class: "stack" }, el("div", { class: "row" }, addressChips(), chips), rest);
 
 export async function resultsView(signal) {
+  if (!hasAny(WANTED)) {
+    const advice = '"A, then B" needs both. Say in the first box what comes before this.';
+    return stack([], notice("Describe the first shot too", advice));
+  }
   let pageAt, results;
   try {
     pageAt = pagesOfSearch();
     results = await pageAt(0, signal);
   } catch (error) {
+    if (error instanceof NoAnswer) throw error;
     return stack(conceptChips(), notice("This search did not work", error.message));
   }
   if (!results.hits.length) {
     return offeringNewer(results, stack(conceptChips(results), await noShots(signal)));
   }
-  const chips = [conceptChips(results), unknownWords(results)];
-  const [list, count] = listOf(results, pageAt);
+  const chips = [conceptChips(results), ignoredWords(results)];
+  const count = el("span", { class: "count quiet end", role: "status" });
   const all = el("button", { click: pickAll }, icon("check"), "Pick all");
+  const list = hitList(results, pageAt, (text) => ([count.textContent, all.hidden] = [text, !text]));
   return offeringNewer(results, stack([chips, count, all], notes(results), list));
 }

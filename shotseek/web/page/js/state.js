@@ -14,7 +14,11 @@ function learn(now) {
   dispatchEvent(new Event("state"));
 }
 
-export const look = async () => learn(await get("state"));
+/** The event "answer" says that the server is there. */
+export async function look() {
+  learn(await get("state"));
+  dispatchEvent(new Event("answer"));
+}
 
 export async function keepLooking() {
   for (;;) {

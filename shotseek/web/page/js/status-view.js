@@ -46,6 +46,7 @@ function parts(status) {
     Videos: status.videos,
     Shots: status.shots,
     Failed: status.failed.length,
+    Damaged: status.damaged.length,
     Generation: status.generation,
   };
   const figure = ([name, count]) =>
@@ -62,7 +63,7 @@ function parts(status) {
     table("Models", ["Model", "Can find"], models),
     table("Words", ["Kind", "Videos"], words(status.text, status.videos)),
     table("Failed videos", ["Video", "Reason"], problems(status.failed)),
-    table("Videos read in part", ["Video", "Reason"], problems(status.damaged)),
+    table("Damaged videos, read in part", ["Video", "Reason"], problems(status.damaged)),
     table("Subtitles that could not be read", ["Video", "Reason"], problems(status.text.problems)),
     el(
       "p",

@@ -3,12 +3,14 @@
 import { clipped, el, fill, icon } from "./dom.js";
 
 const PAUSE_MS = 90;
+const NOTHING = { items: [] };
 
 /**
- * `find(text)` gives {label, icon, choose}s. With `strict`, only a suggestion will do: Enter takes
- * the first, and the list opens before anything is typed.
+ * `find(text)` gives `items`, each with a `label`, an `icon` and `choose()`, and a `note` to put
+ * below them. A `chooser` is only for choosing: its list opens before anything is typed, and Enter
+ * takes the `onEnter` that `find` gives, or else the first item.
  */
-export function suggestUnder(input, find, { strict = false } = {}) {
+export function suggestUnder(input, find, { chooser = false } = {}) {
   const list = el("ul", { class: "suggestions", role: "listbox", id: `${input.id}-list` });
   let [items, marked, timer, asked] = [[], -1, null, 0];
   input.role = "combobox";
@@ -25,7 +27,7 @@ export function suggestUnder(input, find, { strict = false } = {}) {
 
   function show(found) {
     const was = items[marked]; // an answer may come after the arrow keys have been used
-    items = found;
+    items = found.items;
     const option = (item, at) =>
       el(
         "li",
@@ -33,8 +35,7 @@ export function suggestUnder(input, find, { strict = false } = {}) {
         item.icon && icon(item.icon),
         clipped(item.label),
       );
-    const nothing = strict && document.activeElement === input && input.value.trim();
-    fill(list, items.length ? items.map(option) : nothing && el("li", { class: "quiet" }, "None"));
+    fill(list, items.map(option), found.note && el("li", { class: "note quiet" }, found.note));
     list.hidden = !list.children.length;
     input.ariaExpanded = !list.hidden;
     mark(items.findIndex((item) => item.label === was?.label && item.icon === was?.icon));
@@ -47,11 +48,11 @@ export function suggestUnder(input, find, { strict = false } = {}) {
 
   function close() {
     stopAsking();
-    show([]);
+    show(NOTHING);
   }
 
   function choose(item) {
-    if (strict) input.value = "";
+    if (chooser) input.value = "";
     close();
     item.choose();
   }
@@ -59,8 +60,9 @@ export function suggestUnder(input, find, { strict = false } = {}) {
   async function ask() {
     clearTimeout(timer);
     const number = ++asked;
-    const found = await find(input.value).catch(() => []); // a search would say what is wrong
+    const found = await find(input.value).catch(() => NOTHING); // a search would say what is wrong
     if (number === asked) show(found);
+    return found;
   }
 
   input.addEventListener("keydown", async (event) => {
@@ -70,16 +72,19 @@ export function suggestUnder(input, find, { strict = false } = {}) {
       event.preventDefault();
       const places = items.length + 1; // and the input itself
       mark(((marked + 1 + step + places) % places) - 1);
+    } else if (step && chooser) {
+      event.preventDefault();
+      ask();
     } else if (event.key === "Escape" && !list.hidden) {
       event.preventDefault();
       close();
-      list.hidden = true;
     } else if (event.key === "Enter" && marked >= 0) {
       event.preventDefault();
       choose(items[marked]);
-    } else if (event.key === "Enter" && strict) {
-      await ask(); // the list may be of what was typed a moment ago
-      if (items.length) choose(items[0]);
+    } else if (event.key === "Enter" && chooser) {
+      const found = await ask(); // the list may be of what was typed a moment ago
+      const { onEnter = found.items[0] } = found;
+      if (onEnter) choose(onEnter);
     } else if (event.key === "Enter") {
       close();
     }
@@ -89,7 +94,8 @@ export function suggestUnder(input, find, { strict = false } = {}) {
     mark(-1);
     timer = setTimeout(ask, PAUSE_MS);
   });
-  input.addEventListener("focus", () => strict && ask());
+  input.addEventListener("focus", () => chooser && ask());
+  input.addEventListener("click", () => chooser && list.hidden && ask()); // it may have the focus
   input.addEventListener("blur", close);
   list.addEventListener("mousedown", (event) => {
     event.preventDefault(); // the input keeps focus

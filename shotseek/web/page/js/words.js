@@ -19,4 +19,7 @@ export const counted = (count, noun) =>
 export const dayOf = (hit) => hit.recorded?.slice(0, 10);
 export const minuteOf = (hit) => hit.recorded?.slice(0, 16).replace("T", " ");
 
+/** With no case and no accents, for comparing. */
+export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
 export const nameOf = (hit) => hit.title || hit.video.split("/").at(-1);
