@@ -5,10 +5,11 @@ for hit in shotseek.open("store").search("a dog on a beach"):
     print(hit.path, hit.start)
 """
 
+from shotseek.api.arrays import Arrays
 from shotseek.api.building import deploy, import_features, index, plan, train
 from shotseek.api.collecting import Collection
 from shotseek.api.dres import Dres
-from shotseek.api.evaluating import evaluate
+from shotseek.api.evaluating import evaluate, format_run, fuse_runs, read_run
 from shotseek.api.listing import concept_bank
 from shotseek.api.opened import OpenStore, open
 from shotseek.api.operating import doctor, gc, verify
@@ -62,6 +63,7 @@ from shotseek.pipeline.submitting.results import DresError, DresEvaluation, Dres
 from shotseek.web.serving import index_and_serve, serve
 
 __all__ = [
+    "Arrays",
     "Cleanup",
     "Collection",
     "CollectionChange",
@@ -111,12 +113,15 @@ __all__ = [
     "deploy",
     "doctor",
     "evaluate",
+    "format_run",
+    "fuse_runs",
     "gc",
     "import_features",
     "index",
     "index_and_serve",
     "open",
     "plan",
+    "read_run",
     "serve",
     "train",
     "verify",

@@ -100,6 +100,8 @@ def toy_files(index, weights, trained, tmp_path_factory):
     (folder / "features").mkdir()
     (folder / "features/id.txt").write_text("home_1 home_2 home_3")
     np.save(folder / "features/features.npy", np.eye(3, dtype=np.float32))
+    np.save(folder / "query.npy", [0, 1, 0.5])
+    np.save(folder / "topics.npy", np.eye(3)[[0, 2]])
     return folder
 
 

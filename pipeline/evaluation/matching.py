@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection
 
-from shotseek.pipeline.formats.trec import run_topic
+from shotseek.pipeline.formats.trec import topic_key
 
 
 def matching_topics(run: Collection[str], qrels: Collection[str]) -> dict[str, str]:
     """The qrels' id for each of the run's that has one. Topic 661 is 1661."""
-    return _matching(run, qrels, lambda topic: run_topic(topic).casefold())
+    return _matching(run, qrels, topic_key)
 
 
 def matching_shots(run: Collection[str], qrels: Collection[str]) -> dict[str, str]:

@@ -65,6 +65,8 @@ def _figure(evaluation: Evaluation, measure: str) -> Figure:
 
 def _names(runs: list[Evaluation]) -> list[str]:
     """The paths, without the folders that they share."""
+    if not all(os.path.isabs(run.run) for run in runs):  # one was in memory
+        return [Path(run.run).name for run in runs]
     shared = os.path.commonpath([Path(run.run).parent for run in runs])
     return [os.path.relpath(run.run, shared) for run in runs]
 

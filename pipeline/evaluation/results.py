@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Measure = Literal["xinfAP", "AP", "mAP", "recall", "P@10"]
+FusionMethod = Literal["score", "rank"]
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class Evaluation:
     Attributes:
         mean: Each measure's mean over `topics`.
         topics: The measures of each topic that is in both files, spelled as in the qrels.
-        run: The run's file.
+        run: The run's file, or `run` or `other` for one that was in memory.
         missing_topics: Those that only the qrels have.
         unjudged_topics: Those that only the run has.
         comparison: With the other run, if one was given.

@@ -1,7 +1,6 @@
 """Score one run, and warn of what would make its score misleading."""
 
 import re
-from pathlib import Path
 from statistics import fmean
 
 from shotseek.pipeline.common.errors import InputError
@@ -10,13 +9,15 @@ from shotseek.pipeline.evaluation.matching import matching_shots, matching_topic
 from shotseek.pipeline.evaluation.measures import topic_measures
 from shotseek.pipeline.evaluation.results import Evaluation
 from shotseek.pipeline.formats.qrels import Pool
-from shotseek.pipeline.formats.runs import read_run
+from shotseek.pipeline.formats.runs import RunScores, ranked
+from shotseek.pipeline.formats.trec import RUN_LENGTH
 
 MOST_LISTED = 10
 
 
-def score_run(run: Path, pools: dict[str, Pool], qrels: Path) -> Evaluation:
-    found = read_run(run)
+def score_run(scores: RunScores, run: str, pools: dict[str, Pool], qrels: str) -> Evaluation:
+    """`run` and `qrels` are what messages call them."""
+    found = {topic: ranked(by_shot)[:RUN_LENGTH] for topic, by_shot in scores.items()}
     names = matching_topics(found, pools)
     if not names:
         raise InputError(
@@ -36,11 +37,11 @@ def score_run(run: Path, pools: dict[str, Pool], qrels: Path) -> Evaluation:
         log.warning("%s has topics that the qrels lack: %s.", run, _listed(unjudged))
     measures = next(iter(topics.values()))
     mean = {name: fmean(values[name] for values in topics.values()) for name in measures}
-    return Evaluation(mean, topics, str(run), missing, unjudged)
+    return Evaluation(mean, topics, run, missing, unjudged)
 
 
 def _respelled(
-    rankings: dict[str, list[str]], pools: dict[str, Pool], run: Path
+    rankings: dict[str, list[str]], pools: dict[str, Pool], run: str
 ) -> dict[str, list[str]]:
     """With each shot's id as the qrels spell it."""
     names = matching_shots(

@@ -25,7 +25,11 @@ Pool = dict[str, Judgment]  # by shot
 
 def read_qrels(path: Path) -> dict[str, Pool]:
     """Pools by topic."""
-    if is_xml(text := read_text(path)):
+    return qrels_in(path, read_text(path))
+
+
+def qrels_in(path: Path, text: str) -> dict[str, Pool]:
+    if is_xml(text):
         raise InputError(f"{path} is XML, like a run and unlike qrels; {_ORDER}.")
     pools: dict[str, Pool] = {}
     first = None

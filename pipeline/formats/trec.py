@@ -35,12 +35,12 @@ def read_topics(path: Path) -> dict[str, str]:
 
 def with_manual_queries(topics: dict[str, str], manual: Path) -> dict[str, str]:
     """`topics`, with the queries of those that the file `manual` rewrites."""
-    ids = {_topic_key(topic): topic for topic in topics}
+    ids = {topic_key(topic): topic for topic in topics}
     rewritten = dict(topics)
     for number, topic, query in _numbered_topics(manual):
-        if _topic_key(topic) not in ids:
+        if topic_key(topic) not in ids:
             raise InputError(f"{manual}, line {number}: the topics file has no topic {topic}.")
-        rewritten[ids[_topic_key(topic)]] = query
+        rewritten[ids[topic_key(topic)]] = query
     return rewritten
 
 
@@ -51,7 +51,7 @@ def _numbered_topics(path: Path) -> list[tuple[int, str, str]]:
     for number, line in numbered_lines(path):
         where = f"{path}, line {number}"
         if match := _TOPIC.fullmatch(line):
-            first = lines.setdefault(_topic_key(match["id"]), number)
+            first = lines.setdefault(topic_key(match["id"]), number)
             if first != number:
                 raise InputError(f"{where}: topic {match['id']} is on line {first} too.")
             topics.append((number, match["id"], " ".join(unquoted(match["query"]).split())))
@@ -83,7 +83,7 @@ def _skip_heading(line: str, where: str) -> None:
         log.info("%s has no topic number, so it is taken for a title.", where)
 
 
-def _topic_key(topic: str) -> str:
+def topic_key(topic: str) -> str:
     return run_topic(topic).casefold()
 
 

@@ -13,6 +13,9 @@ from shotseek.pipeline.common.choices import Mode
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.options import Names, Request, option
 from shotseek.pipeline.common.paths import absolute
+from shotseek.pipeline.common.results import Hit, Results
+from shotseek.pipeline.formats.given import scores_of
+from shotseek.pipeline.formats.vectors import as_file_or_content
 from shotseek.pipeline.search.presets import PresetName
 
 MOST_HITS = 2_000_000  # enough to rank all of V3C1, or of V3C2
@@ -34,6 +37,14 @@ def _file_or_content(picture: Any) -> Any:
     return picture if picture is None or isinstance(picture, bytes) else absolute(picture)
 
 
+def _as_scores(given: Any) -> Any:
+    """Scores by shot, or an array's."""
+    is_list = isinstance(given, list | tuple) and all(isinstance(x, Hit | str) for x in given)
+    if is_list or isinstance(given, Mapping | Results):
+        return scores_of(given, "fuse")
+    return as_file_or_content(given)
+
+
 def _checked_date(given: Any) -> str | None:
     """Dates in ISO 8601 sort as text does, and a year comes before its first day."""
     if given is None:
@@ -46,6 +57,7 @@ def _checked_date(given: Any) -> str | None:
 
 
 Date = Annotated[str | None, BeforeValidator(_checked_date)]
+Array = Annotated[Path | bytes | None, BeforeValidator(as_file_or_content)]
 Orientation = Literal["landscape", "portrait", "square"]
 
 
@@ -102,6 +114,9 @@ class SearchOptions(SecondLookOptions):
         "MODEL@ADDRESS of an OpenAI-compatible server.",
         "MODEL",
     )
+    fuse_weight: float = option(
+        0.5, "The share of the outside scores that are fused in, from 0 to 1.", "W", ge=0, le=1
+    )
 
     @model_validator(mode="after")
     def _check_theta(self) -> Self:
@@ -119,6 +134,12 @@ class SearchRequest(SearchOptions):
     like: str | None = option(None, "Find shots that look like the one with this id.", "SHOT")
     picture: Annotated[Path | bytes | None, BeforeValidator(_file_or_content)] = option(
         None, "Find shots that look like this picture.", "FILE"
+    )
+    vector: Array = option(
+        None, "Find shots whose embeddings are near this vector, in a .npy file.", "FILE"
+    )
+    fuse: Annotated[Path | bytes | dict[str, float] | None, BeforeValidator(_as_scores)] = option(
+        None, "Fuse in these scores: a .npy file with one for each shot.", "FILE"
     )
     add: Names = option((), "Put this concept into the query.", "CONCEPT")
     drop: Names = option((), "Take this concept out of the query.", "CONCEPT")
@@ -138,6 +159,8 @@ class SearchRequest(SearchOptions):
     def _check_example(self) -> Self:
         if self.like is not None and self.picture is not None:
             raise InputError("Search by a shot or by a picture, not by both.")
+        if self.vector is not None and (self.like or self.picture is not None):
+            raise InputError("Search by a vector or by an example, not by both.")
         return self
 
     @property
@@ -147,4 +170,4 @@ class SearchRequest(SearchOptions):
 
     @property
     def has_example(self) -> bool:
-        return self.like is not None or self.picture is not None
+        return self.like is not None or self.picture is not None or self.vector is not None

@@ -22,6 +22,7 @@ from shotseek.pipeline.search.query import Query, has_operators, parse, sentence
 from shotseek.pipeline.search.ranking import Scores, mean_of
 from shotseek.pipeline.search.request import SearchRequest
 from shotseek.pipeline.search.shot_lookup import ShotLookup
+from shotseek.pipeline.search.vectors import vector_by_model
 from shotseek.pipeline.search.words import (
     WordsFound,
     find_helping,
@@ -54,7 +55,7 @@ class Retrieved:
 
 def retrieve(models: LoadedModels, shots: ShotLookup, request: SearchRequest) -> Retrieved:
     query, required = _required_words(shots, request)
-    among = with_concepts(kept_rows(shots, request), models, shots.table, request)
+    among = filtered(models, shots, request)
     if not required:
         return _by_pictures(models, shots, request, query, among)
     by_words, matching = with_all_phrases(required)
@@ -69,6 +70,10 @@ def retrieve(models: LoadedModels, shots: ShotLookup, request: SearchRequest) ->
     return replace(
         found, first=replace(found.first, by_shot=both, words=[*required, *found.first.words])
     )
+
+
+def filtered(models: LoadedModels, shots: ShotLookup, request: SearchRequest) -> NDArray | None:
+    return with_concepts(kept_rows(shots, request), models, shots.table, request)
 
 
 def _required_words(shots: ShotLookup, request: SearchRequest) -> tuple[str, list[WordsFound]]:
@@ -136,6 +141,10 @@ def _example_scores(
     """By the models that can embed the shot or the picture, which are returned too."""
     from shotseek.pipeline.search.pictures import read_picture
 
+    if request.vector is not None:
+        [(name, own)] = vector_by_model(models, request).items()
+        signal = models.scorer(name).index.cosines(own, request.exact)
+        return Scores(partial(mix, [(1.0, signal)]), bool(signal.true_scores)), {name: 1.0}
     example: int | NDArray
     if request.picture is None:
         example = shots.row(request.like or "")

@@ -1,15 +1,26 @@
 """The options of `shotseek run`."""
 
-from typing import Self
+import os
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, model_validator
 
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.options import REQUIRED, AbsolutePath, OptionalPath, option
+from shotseek.pipeline.common.paths import absolute
+from shotseek.pipeline.formats.given import given_run
+from shotseek.pipeline.formats.runs import RunScores
 from shotseek.pipeline.formats.submission import RunAttributes
 from shotseek.pipeline.formats.trec import RUN_LENGTH, RunFormat
 from shotseek.pipeline.search.presets import PRESETS
-from shotseek.pipeline.search.request import MOST_HITS, SearchOptions
+from shotseek.pipeline.search.request import MOST_HITS, Array, SearchOptions
+
+
+def _file_or_scores(run: Any) -> Any:
+    if isinstance(run, str | os.PathLike) and "\n" not in str(run):
+        return absolute(run)
+    return None if run is None else given_run(run, "fuse")
 
 
 class RunRequest(RunAttributes, SearchOptions):
@@ -20,6 +31,12 @@ class RunRequest(RunAttributes, SearchOptions):
     manual: OptionalPath = option(
         None, "A file with rewritten queries for some or all of the topics.", "FILE"
     )
+    vectors: Array = option(
+        None, "Search by these in place of the queries: a .npy file with a row a topic.", "FILE"
+    )
+    fuse: Annotated[Path | RunScores | None, BeforeValidator(_file_or_scores)] = option(
+        None, "Fuse each topic's scores with those of this run.", "RUN"
+    )
 
     @model_validator(mode="after")
     def _check_run(self) -> Self:
@@ -27,6 +44,8 @@ class RunRequest(RunAttributes, SearchOptions):
             raise InputError(
                 f"NIST's XML holds at most {RUN_LENGTH:,} shots a topic, not {self.k:,}."
             )
+        if self.vectors is not None and self.manual:
+            raise InputError("A run searches by vectors or by manual queries, not by both.")
         if not self.tag:
             raise InputError("A run's tag cannot be empty.")
         if self.manual and self.run_class == "F":

@@ -1,16 +1,23 @@
 """Answer a file of topics."""
 
 import time
+from pathlib import Path
+from typing import Any
 
+from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.progress import Progress, log
+from shotseek.pipeline.formats.given import with_plain_ids
+from shotseek.pipeline.formats.runs import read_run
 from shotseek.pipeline.formats.submission import submission_xml
 from shotseek.pipeline.formats.trec import (
     Answer,
     read_topics,
     run_lines,
     run_shot,
+    topic_key,
     with_manual_queries,
 )
+from shotseek.pipeline.formats.vectors import read_numbers
 from shotseek.pipeline.search.query import check_queries
 from shotseek.pipeline.search.request import SearchOptions, SearchRequest
 from shotseek.pipeline.search.run_request import RunRequest
@@ -24,11 +31,11 @@ def run_text(searcher: Searcher, request: RunRequest) -> str:
     check_queries(queries)
     options = {name: getattr(request, name) for name in SearchOptions.model_fields}
     options["text"] = bool(request.text)
-    answers = []
+    answers, asked = [], _asked(queries, request)
     with Progress("Searching", len(queries), "topics") as progress:
-        for topic, query in queries.items():
+        for topic, own in asked.items():
             started = time.perf_counter()
-            results = searcher.search(SearchRequest.of(query=query, k=request.k, **options))
+            results = searcher.search(SearchRequest.of(k=request.k, **own, **options))
             # Ties go as evaluators put them, so that XML, which has no scores, fares the same.
             hits = sorted(results, key=lambda hit: (hit.score, run_shot(hit.shot)), reverse=True)
             answers.append(Answer(topic, hits, time.perf_counter() - started))
@@ -39,3 +46,27 @@ def run_text(searcher: Searcher, request: RunRequest) -> str:
         return submission_xml(answers, request.attributes)
     lines = (run_lines(answer.topic, answer.hits, request.tag) for answer in answers)
     return "".join(line for each in lines for line in each)
+
+
+def _asked(queries: dict[str, str], request: RunRequest) -> dict[str, dict[str, Any]]:
+    """The options of a search that differ from topic to topic."""
+    asked: dict[str, dict[str, Any]] = {topic: {"query": query} for topic, query in queries.items()}
+    if request.vectors is not None:
+        vectors = read_numbers(request.vectors)
+        if vectors.ndim != 2 or len(vectors) != len(queries):
+            raise InputError(
+                f"The vectors should be a row for each of the {len(queries):,} topics, "
+                f"and not an array of the shape {vectors.shape}."
+            )
+        asked = {topic: {"vector": vector} for topic, vector in zip(queries, vectors, strict=True)}
+    if request.fuse is not None:
+        run = read_run(request.fuse) if isinstance(request.fuse, Path) else request.fuse
+        by_key = {topic_key(topic): scores for topic, scores in run.items()}
+        if len(lacking := [t for t in asked if topic_key(t) not in by_key]) == len(asked):
+            raise InputError(f"The run to fuse has none of the topics, such as {lacking[0]}.")
+        for topic, own in asked.items():
+            if topic in lacking:
+                log.warning("The run to fuse lacks topic %s, which keeps our order.", topic)
+            else:
+                own["fuse"] = with_plain_ids(by_key[topic_key(topic)])
+    return asked

@@ -6,10 +6,11 @@ from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.common.results import Results
 from shotseek.pipeline.search.asking import PictureAt
 from shotseek.pipeline.search.loaded_models import LoadedModels
+from shotseek.pipeline.search.outside import retrieve_and_fuse
 from shotseek.pipeline.search.page import page
 from shotseek.pipeline.search.request import SearchRequest
 from shotseek.pipeline.search.rerank import rerank
-from shotseek.pipeline.search.retrieve import retrieve
+from shotseek.pipeline.search.retrieve import Retrieved
 from shotseek.pipeline.search.second_look import SecondLooks
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.store.generation import Generation
@@ -24,12 +25,15 @@ class Searcher:
         picture_at: PictureAt | None = None,
     ) -> None:
         self.shots = shots or ShotLookup(generation)
-        self.models = LoadedModels(generation, machine)
+        self.models = LoadedModels(self.shots, machine)
         picture_at = picture_at or (lambda hit, at: self.shots.thumbnail(hit.shot))
         self._second_looks = SecondLooks(self.models, self.shots, picture_at)
 
+    def retrieve(self, request: SearchRequest) -> Retrieved:
+        return retrieve_and_fuse(self.models, self.shots, request)
+
     def search(self, request: SearchRequest, stop: Event | None = None) -> Results:
-        retrieved = retrieve(self.models, self.shots, request)
+        retrieved = self.retrieve(request)
         ranking = rerank(retrieved, self.shots, request)
         if request.rerank:
             return self._second_looks.page(ranking, retrieved, request, stop)

@@ -89,7 +89,9 @@ class SecondLooks:
         """As that model alone would score them, from the embeddings that the store has."""
         if not len(rows):
             return np.empty(0)
-        alone = {"models": (name,), "preset": None, "mode": None, "theta": None}
+        alone = {"models": (name,), "preset": None, "mode": None, "theta": None, "vector": None}
+        if not (request.query.strip() or request.add or request.like or request.picture):
+            raise JudgeFailed("needs a sentence or an example to judge by")
         asked = request.model_copy(update=alone | {"text": request.uses_text})
         found = retrieve(self._models, self._shots, asked)
         scores = found.first.by_shot.true(rows)

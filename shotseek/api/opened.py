@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Event, RLock
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from shotseek.api.arrays import Arrays
 from shotseek.api.collecting import Collection
 from shotseek.pipeline.collecting.results import Collections
 from shotseek.pipeline.common.errors import as_shotseek_errors
@@ -156,7 +157,8 @@ class OpenStore:
         """Find the shots that fit a query best, as in `search("a dog on a beach", k=5)`.
 
         An example in `like` or `picture` is searched for alone, or beside the query. `picture` may
-        be a file's content, and `models` may map names to weights. Where an option takes several
+        be a file's content, and `models` may map names to weights. `vector` may be an array, and
+        `fuse` an array, a mapping from shots to scores, or hits. Where an option takes several
         values, one will do.
 
         Args:
@@ -409,6 +411,11 @@ class OpenStore:
         return list_concepts(
             self._searcher, listed(names), k, listed(models), phrases, offset, limit
         )
+
+    @as_shotseek_errors()
+    def arrays(self) -> Arrays:
+        """Give the shot table, embeddings, query vectors and concept matrix, as arrays."""
+        return Arrays(self._searcher)
 
     @as_shotseek_errors()
     def features(self, backbone: str, shot: str) -> "NDArray":

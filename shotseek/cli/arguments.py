@@ -7,7 +7,7 @@ from typing import get_args
 from shotseek.cli import collecting, dres
 from shotseek.cli.flags import add_flag, add_flags, add_positional
 from shotseek.pipeline.common.options import MachineOptions
-from shotseek.pipeline.evaluation.results import Measure
+from shotseek.pipeline.evaluation.results import FusionMethod, Measure
 from shotseek.pipeline.exporting.formats import FORMAT_NAMES
 from shotseek.pipeline.indexing.importing.request import ImportRequest
 from shotseek.pipeline.indexing.request import IndexRequest
@@ -70,6 +70,7 @@ def build_parser() -> ArgumentParser:
 
     _running(command("run", "Answer a file of topics with a TREC run or NIST's XML."))
     _evaluating(command("eval", "Score a run against judgments, or compare two runs."))
+    _fusing(command("fuse", "Make one TREC run of several runs."))
 
     _listing(command("concepts", "List a model's concepts with their counts and best shots."))
 
@@ -181,6 +182,19 @@ def _evaluating(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--plot", metavar="FILE", help="save a bar a topic, as .png, .svg or .pdf")
     _json(parser)
+
+
+def _fusing(parser: ArgumentParser) -> None:
+    parser.add_argument("runs", metavar="RUN", nargs="+", help="TREC runs or NIST's XML")
+    group = parser.add_argument_group("fusing", argument_default=SUPPRESS)
+    each = "once for each run, in their order (default: equal)"
+    group.add_argument(
+        "--weight", dest="weights", type=float, action="append", metavar="W", help=each
+    )
+    how = "average scaled scores (the default), or reciprocal ranks"
+    group.add_argument("--method", choices=get_args(FusionMethod), help=how)
+    for name in ("k", "tag"):
+        add_flag(group, RunRequest, name)
 
 
 def _listing(parser: ArgumentParser) -> None:

@@ -62,7 +62,9 @@ def _open(options: dict[str, Any], one_off: bool = False) -> shotseek.OpenStore:
 
 
 def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shotseek.Results:
-    if not (query or options.keys() & {"like", "picture", "add", "said", "written"}):
+    if not (
+        query or options.keys() & {"like", "picture", "vector", "fuse", "add", "said", "written"}
+    ):
         raise shotseek.InputError(
             "Say what to search for: a QUERY, --said, --written, --like or --picture."
         )
@@ -146,6 +148,11 @@ def _eval(show: Show, other: str | None, compare: str | None, **options: Any) ->
     show(evaluation, printing.evaluation_lines)
 
 
+def _fuse(show: Show, **options: Any) -> None:
+    tag = {"tag": options.pop("tag")} if "tag" in options else {}
+    sys.stdout.write(shotseek.format_run(shotseek.fuse_runs(**options), **tag))
+
+
 def _concepts(
     show: Show, store: str | None, captions: list[str], models: list[str], k: int, **options: Any
 ) -> None:
@@ -213,6 +220,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "serve": _serve,
     "run": _run,
     "eval": _eval,
+    "fuse": _fuse,
     "concepts": _concepts,
     "status": _status,
     "verify": _verify,

@@ -15,6 +15,7 @@ from shotseek.api.opened import OpenStore
 from shotseek.pipeline.common.options import choices, is_repeated, plain_type, spelling
 from shotseek.pipeline.common.reports import Activity, Status
 from shotseek.pipeline.common.results import Concepts, ModelInfo, Results, VideoInfo
+from shotseek.pipeline.formats.vectors import NPY_MAGIC
 from shotseek.pipeline.search.pictures import read_picture
 from shotseek.pipeline.search.request import SearchRequest
 from shotseek.web import cached_answers
@@ -49,8 +50,9 @@ def _parameter(name: str, field: FieldInfo) -> tuple[Any, Any]:
     return kind, Field(field.default, description=field.description, **limits)
 
 
-# The options of a search, by the names of their parameters. A picture comes as the body.
-NOT_PARAMETERS = ("picture", "rerank_pictures", "rerank_seconds")
+# The options of a search, by the names of their parameters. A picture or a vector comes as the
+# body. No parameter may name a file.
+NOT_PARAMETERS = ("picture", "vector", "fuse", "fuse_weight", "rerank_pictures", "rerank_seconds")
 OPTIONS = {
     spelling(field).name or name: (name, field)
     for name, field in SearchRequest.model_fields.items()
@@ -89,8 +91,10 @@ async def search(asked: Annotated[Search, Query()], request: Request, store: Sto
 async def search_by_picture(
     asked: Annotated[Search, Query()], request: Request, store: Store
 ) -> Response:
-    """The body is a picture's file."""
-    return await _search(request, store, asked, picture=await request.body())
+    """The body is a picture's file, or a .npy file that holds a vector."""
+    body = await request.body()
+    kind = "vector" if body.startswith(NPY_MAGIC) else "picture"
+    return await _search(request, store, asked, **{kind: body})
 
 
 @router.get("/judges", response_model=list[str])

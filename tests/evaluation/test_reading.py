@@ -4,7 +4,7 @@ import pytest
 
 import shotseek
 from shotseek.pipeline.formats.qrels import read_qrels
-from shotseek.pipeline.formats.runs import read_run
+from shotseek.pipeline.formats.runs import ranked, read_run
 
 QRELS = [("1661", "0", "a_1", "1", "1"), ("1661", "0", "b_1", "2", "-1")]
 RUN = [("1661", "Q0", "b_1", "1", "0.25", "tag"), ("1661", "Q0", "a_1", "2", "0.5", "tag")]
@@ -22,6 +22,10 @@ RESAVED = [
     lambda text: "\ufeff" + text.replace("\n", "\r\n").rstrip(),
     lambda text: "\n  " + text.replace("\n", "  \n\n"),
 ]
+
+
+def rankings(path):
+    return {topic: ranked(scores) for topic, scores in read_run(path).items()}
 
 
 def written(rows, separator=" ", cell="{}"):
@@ -42,21 +46,21 @@ def test_any_separator_and_heading(saved, resave, separator, cell, headed):
     qrels = saved("qrels", text("Topic iter Shot stratum judgment", QRELS))
     assert read_qrels(qrels) == {"1661": {"a_1": (1, True, True), "b_1": (2, False, False)}}
     run = saved("run", text("qid Q0 doc_id rank score tag", RUN))
-    assert read_run(run) == {"1661": ["a_1", "b_1"]}
+    assert rankings(run) == {"1661": ["a_1", "b_1"]}
 
 
 @pytest.mark.parametrize("resave", RESAVED)
 def test_xml_is_ranked_by_its_sequence_numbers(saved, resave):
-    assert read_run(saved("run", resave(XML))) == {"661": ["a_1", "b_1"]}
+    assert rankings(saved("run", resave(XML))) == {"661": ["a_1", "b_1"]}
 
 
 def test_a_spreadsheets_numbers(saved):
     run = saved("run", "1661.0;0;a;1;0,25;t;;\n1661;0;b;2;0,5;t\n1661;0;c;3;\u22121;t\n")
-    assert read_run(run) == {"1661": ["b", "a", "c"]}
+    assert rankings(run) == {"1661": ["b", "a", "c"]}
 
 
 def test_ids_keep_their_commas_and_spaces_are_encoded_as_in_runs(saved):
-    assert read_run(saved("run", "1 0 a,b;c_1 1 1 t")) == {"1": ["a,b;c_1"]}
+    assert rankings(saved("run", "1 0 a,b;c_1 1 1 t")) == {"1": ["a,b;c_1"]}
     assert list(read_qrels(saved("qrels", "1\t0\tmy trip 2\t1"))["1"]) == ["my%20trip%202"]
 
 

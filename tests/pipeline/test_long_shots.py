@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -129,3 +130,15 @@ def test_the_red_car_is_found_and_shown(sample_data, published_weights, tmp_path
     assert (red > green + 60).mean() > 0.01
     white_cars = sorted(each.start for each in opened.search("a white car", 3))
     assert white_cars == pytest.approx([4.5, 14.5, 25], abs=1.5)
+
+
+def test_the_parts_come_out_as_arrays_and_features_are_searched_by_them(master, tmp_path):
+    master()
+    opened = shotseek.open(tmp_path / "store")
+    arrays, [hit] = opened.arrays(), opened.search("a red wall", k=1, mode="embedding")
+    parts, [query] = arrays.parts(), arrays.queries("a red wall")
+    best = (arrays.embeddings(parts=True) @ query).argmax()
+    assert arrays.shots()["shot"][parts["row"][best]] == hit.shot
+    assert (parts["start"][best], parts["end"][best]) == pytest.approx(astuple(hit.part), abs=1e-3)
+    red = arrays.embeddings("colour", parts=True)[best]
+    assert opened.search(vector=red, models="colour")[0].part == hit.part
