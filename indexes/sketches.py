@@ -44,11 +44,15 @@ def _scan_in_place(shard: faiss.Index, query: NDArray, offset: float, out: NDArr
     found = faiss.RangeSearchResult(1)
     shard.range_search_c(1, faiss.swig_ptr(query), -np.inf, found)  # type: ignore[attr-defined]
     scores = faiss.rev_swig_ptr(found.distances, int(faiss.rev_swig_ptr(found.lims, 2)[1]))
+    if len(scores) < len(out):
+        return _scan_as_documented(shard, query, offset, out)
     np.add(scores, offset, out=out)
 
 
 def _scan_as_documented(shard: faiss.Index, query: NDArray, offset: float, out: NDArray) -> None:
     _, scores, rows = shard.range_search(query[None], -np.inf)
+    # FAISS leaves out a row whose every code is the worst, as when most rows have no embedding.
+    out[:] = (scores.min() if len(scores) else 0) + offset
     out[rows] = scores + offset
 
 

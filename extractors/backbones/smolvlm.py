@@ -29,7 +29,7 @@ class SmolVLM:
         )
         self._network, self._runtime = network, runtime
         prepare(network, runtime)
-        tokens = cached_file(source, "tokenizer.json", revision=revision)
+        tokens = str(cached_file(source, "tokenizer.json", revision=revision))
         self._template, self._words = Tokenizer.from_file(tokens), Tokenizer.from_file(tokens)
         self._words.encode_special_tokens = True  # an <image> in a query is only text
 
