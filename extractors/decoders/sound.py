@@ -22,7 +22,7 @@ RATE = 16_000
 BLOCK_SAMPLES = 320 * 512  # ten seconds or so
 OPEN_BLOCKS = 4  # a file may store one track well ahead of another
 MOST_TRACKS = 32
-JITTER_SAMPLES = RATE // 10  # a stamp nearer than this to where a track has come is only rounded
+JITTER_SECONDS = 0.1  # a stamp nearer than this to where a track has come is only rounded
 EARLY_PACKETS = 4096  # of sound, kept until the first frame says when the video starts
 PACKETS_A_REPORT = 100
 
@@ -35,7 +35,7 @@ class Block(NamedTuple):
     sources: dict[int, list[Samples]]
 
 
-class _Piece(NamedTuple):
+class Piece(NamedTuple):
     source: int
     track: int
     start: int
@@ -44,7 +44,7 @@ class _Piece(NamedTuple):
 
 def blocks(path: Path, reached: Callable[[float], None]) -> Iterator[Block]:
     """In order, unless the file's stamps are not. Where there is no sound there is no block."""
-    file = _File(path)
+    file = _File(path, RATE, JITTER_SECONDS)
     opened: dict[int, dict[tuple[int, int, int], Samples]] = {}  # the last written comes last
     for count, pieces in enumerate(file.read()):
         if count % PACKETS_A_REPORT == 0:
@@ -67,6 +67,21 @@ def blocks(path: Path, reached: Callable[[float], None]) -> Iterator[Block]:
     reached(file.seconds)
 
 
+def pieces(path: Path, rate: int, jitter: float) -> Iterator[list[Piece]]:
+    """What each packet holds, at `rate` samples a second. `jitter` is as `JITTER_SECONDS`."""
+    return _File(path, rate, jitter).read()
+
+
+def pieces_from(
+    path: Path, rate: int, jitter: float, origin: float, start: float
+) -> Iterator[list[Piece]]:
+    """Likewise from `start` or earlier, in a file that can be sought.
+
+    Its first frame is shown at `origin`, by its own clock.
+    """
+    return _File(path, rate, jitter).read_from(origin, start)
+
+
 def _block(start: int, channels: dict[tuple[int, int, int], Samples]) -> Block:
     sources: dict[int, list[Samples]] = {}
     for key in sorted(channels):
@@ -76,31 +91,32 @@ def _block(start: int, channels: dict[tuple[int, int, int], Samples]) -> Block:
 
 
 class _Track:
-    def __init__(self, stream: av.AudioStream, source: int) -> None:
+    def __init__(self, stream: av.AudioStream, source: int, rate: int, jitter: float) -> None:
         self._stream, self._source = stream, source
+        self._rate, self._jitter = rate, jitter
         self._resampler, self._shape = av.AudioResampler(), ("", "", 0)
         self._at: int | None = None
 
-    def decode(self, packet: av.Packet, clock: "_PictureClock") -> Iterator[_Piece]:
+    def decode(self, packet: av.Packet, clock: "_PictureClock") -> Iterator[Piece]:
         for frame in self._stream.decode(packet):
             time = clock.time(_seconds(frame.pts, self._stream))
             if time is not None and (
-                self._at is None or abs(time * RATE - self._at) > JITTER_SAMPLES
+                self._at is None or abs(time - self._at / self._rate) > self._jitter
             ):
-                self._at = round(time * RATE)
+                self._at = round(time * self._rate)
             elif self._at is None:
-                self._at = round(clock.end * RATE)
+                self._at = round(clock.end * self._rate)
             # A broadcast changes between stereo and surround.
             if (shape := (frame.format.name, frame.layout.name, frame.rate)) != self._shape:
-                self._resampler, self._shape = av.AudioResampler("flt", rate=RATE), shape
+                self._resampler, self._shape = av.AudioResampler("flt", rate=self._rate), shape
             frame.pts = None
             for each in self._resampler.resample(frame):
                 samples = np.asarray(each.to_ndarray(), np.float32).reshape(each.samples, -1)
-                yield _Piece(self._source, self._stream.index, self._at, samples)
+                yield Piece(self._source, self._stream.index, self._at, samples)
                 self._at += each.samples
 
 
-def _tracks(streams: Iterable[av.AudioStream]) -> dict[int, _Track]:
+def _tracks(streams: Iterable[av.AudioStream], rate: int, jitter: float) -> dict[int, _Track]:
     """Cameras give each microphone a mono track, so those of one language are one source."""
     usable = [stream for stream in streams if stream.codec_context]
     usable.sort(key=lambda stream: not stream.disposition & av.stream.Disposition.default)
@@ -108,7 +124,7 @@ def _tracks(streams: Iterable[av.AudioStream]) -> dict[int, _Track]:
     microphones: dict[str | None, int] = {}
     for rank, stream in enumerate(usable[:MOST_TRACKS]):
         source = microphones.setdefault(stream.language, rank) if stream.channels == 1 else rank
-        tracks[stream.index] = _Track(stream, source)
+        tracks[stream.index] = _Track(stream, source, rate, jitter)
     return tracks
 
 
@@ -183,19 +199,19 @@ def _seconds(stamp: int | None, stream: av.stream.Stream) -> float | None:
 
 
 class _File:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, rate: int, jitter: float) -> None:
         self.seconds = 0.0  # how far its sound has come
-        self._path = path
+        self._path, self._rate, self._jitter = path, rate, jitter
         self._picture_end = 0.0
         self._fault: str | None = None
 
-    def read(self) -> Iterator[list[_Piece]]:
+    def read(self) -> Iterator[list[Piece]]:
         """What each packet holds, even if that is nothing, so that the caller can report."""
         is_heard = False
         try:
             for pieces in self._recordings():
                 if pieces:
-                    is_heard, self.seconds = True, max(self.seconds, pieces[-1].start / RATE)
+                    is_heard, self.seconds = True, max(self.seconds, pieces[-1].start / self._rate)
                 yield pieces
         except DecodeError as failure:
             raise passing.judged(failure, self._path) from failure.__cause__
@@ -204,7 +220,17 @@ class _File:
         if self._fault and not is_heard:
             raise passing.judged(DecodeError(self._fault), self._path)
 
-    def _recordings(self) -> Iterator[list[_Piece]]:
+    def read_from(self, origin: float, start: float) -> Iterator[list[Piece]]:
+        with containers.open_video(self._path) as (container, video):
+            tracks = _tracks(container.streams.audio, self._rate, self._jitter)
+            tick = video.time_base or 1
+            container.seek(int((origin + start) / tick), stream=video)
+            (clock := _PictureClock(container, video, 0.0)).set(round(origin / tick))
+            for packet in self._packets(container):
+                if packet.stream_index in tracks:
+                    yield self._decoded(tracks, packet, clock)
+
+    def _recordings(self) -> Iterator[list[Piece]]:
         with containers.open_video(self._path) as (container, video):
             format_name, video_id = container.format.name, video.id
             if format_name not in joins.JOINS:
@@ -220,8 +246,8 @@ class _File:
                     raise
                 self._fault = f"one of its recordings {error}"
 
-    def _pieces(self, container: InputContainer, video: av.VideoStream) -> Iterator[list[_Piece]]:
-        tracks = _tracks(container.streams.audio)
+    def _pieces(self, container: InputContainer, video: av.VideoStream) -> Iterator[list[Piece]]:
+        tracks = _tracks(container.streams.audio, self._rate, self._jitter)
         if container.streams.audio and not tracks:
             self._fault = "has a sound codec that FFmpeg cannot decode"
         clock = _PictureClock(container, video, self._picture_end)
@@ -242,7 +268,7 @@ class _File:
 
     def _decoded(
         self, tracks: dict[int, _Track], packet: av.Packet, clock: _PictureClock
-    ) -> list[_Piece]:
+    ) -> list[Piece]:
         try:
             return list(tracks[packet.stream_index].decode(packet, clock))
         except MemoryError as error:

@@ -125,12 +125,16 @@ class Export:
     Attributes:
         format: The format's name.
         shots: How many shots it holds.
-        files: The paths of its files.
+        files: The path of its file, or those of its clips.
+        sources: The path of the table that says where each clip came from.
+        notes: Sentences on what the user should know of the result, such as an EDL's rate.
     """
 
     format: str
     shots: int
     files: list[str]
+    sources: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,7 @@ from shotseek.extractors.frames import Picture, Span
 from shotseek.extractors.remote import RemotePath
 from shotseek.pipeline.common.errors import ShotseekError
 from shotseek.pipeline.exporting.footage import Footage
+from shotseek.pipeline.exporting.meter import OnProgress
 from shotseek.pipeline.exporting.tracks import MOST_CHANNELS, Track
 
 # ffmpeg is given this long, and more for each frame and for each second of sound to pass over.
@@ -46,14 +47,23 @@ def find_ffmpeg() -> str:
     return os.path.abspath(program)
 
 
-def cut(footage: Footage, span: Span, out: Path, quality: Quality) -> None:
+def cut(
+    footage: Footage, span: Span, out: Path, quality: Quality, reached: OnProgress | None = None
+) -> None:
     if footage.can_seek(span):
         with suppress(DecodeError):
-            return _cut(footage, span, out, quality, seek=True)
-    _cut(footage, span, out, quality, seek=False)
+            return _cut(footage, span, out, quality, reached, seek=True)
+    _cut(footage, span, out, quality, reached, seek=False)
 
 
-def _cut(footage: Footage, span: Span, out: Path, quality: Quality, seek: bool) -> None:
+def _cut(
+    footage: Footage,
+    span: Span,
+    out: Path,
+    quality: Quality,
+    reached: OnProgress | None,
+    seek: bool,
+) -> None:
     program, frames = find_ffmpeg(), footage.frames(span, seek)
     size = footage.size(first := next(frames))
     scale = min(1, (quality.short_side or min(size)) / max(1, min(size)))
@@ -77,9 +87,14 @@ def _cut(footage: Footage, span: Span, out: Path, quality: Quality, seek: bool) 
     command = output.compile([program, "-nostdin", "-loglevel", "error"], overwrite_output=True)
     seconds = PATIENCE_SECONDS + SECONDS_A_SECOND * span.end
     seconds += SECONDS_A_MEGAPIXEL * count * width * height / 1e6
-    every = itertools.chain([first], frames)
-    pictures = (frame.render(width, height) for frame in every)
-    if problem := _run(command, footage.path.parent, pictures, seconds):
+
+    def pictures() -> Iterator[Picture]:
+        for number, frame in enumerate(itertools.chain([first], frames)):
+            yield frame.render(width, height)
+            if reached:
+                reached(number / count)
+
+    if problem := _run(command, footage.path.parent, pictures(), seconds):
         raise ShotseekError(f"ffmpeg could not cut {footage.path}: {problem}")
 
 

@@ -1,24 +1,25 @@
 """Write shots in one of the formats. Nothing appears under its name until all is done."""
 
+import itertools
 import os
 import re
 import shutil
 import sys
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
-from shotseek.extractors.frames import Span
 from shotseek.pipeline.common.errors import InputError
-from shotseek.pipeline.common.progress import Progress
-from shotseek.pipeline.common.results import Export, Hit
-from shotseek.pipeline.exporting.formats import CLIPS, FORMATS
+from shotseek.pipeline.common.results import Export, Hit, Results
+from shotseek.pipeline.exporting.formats import CLIPS, FORMATS, REEL
+from shotseek.pipeline.exporting.meter import OnProgress
+from shotseek.pipeline.exporting.request import ExportRequest
 from shotseek.pipeline.exporting.resolving import resolve
 from shotseek.pipeline.exporting.selection import Selection
 from shotseek.pipeline.exporting.stopping import Check
+from shotseek.pipeline.exporting.tables import write_sources
 from shotseek.pipeline.exporting.video_files import VideoFiles
 
 MOST_NAME_BYTES = 200
@@ -29,37 +30,59 @@ def export(
     picks: Iterable[Hit | str],
     out: Path | None,
     format: str,
-    topic: str,
-    tag: str,
-    overwrite: bool,
+    request: ExportRequest,
     check: Check,
+    on_progress: OnProgress | None,
 ) -> Export:
     """With no `out`, to standard output."""
+    request.check_fits(format)
+    if isinstance(picks, Results) and request.marker is None:
+        request = request.model_copy(update={"marker": picks.rewritten or picks.query})
     if not (hits := [resolve(video_files, pick) for pick in picks]):
         raise InputError("There are no shots to export.")
     if format not in ("json", "trec"):  # one has a place for the later shot, and one no use for it
         hits = [each for hit in hits for each in (hit, hit.then) if each]
     if format == "trec":  # which lists a shot once
         hits = list({hit.shot: hit for hit in hits}.values())
-    selection = Selection(hits, video_files, out or Path("shots"), topic, tag, check)
+    selection = Selection(hits, video_files, out or Path("shots"), request, check, on_progress)
+    files, sources = [str(out or "-")], None
     if out is None:
         sys.stdout.flush()
-        sys.stdout.buffer.write(_content(format, selection))
+        sys.stdout.buffer.write(_writer(format)(selection))
         sys.stdout.buffer.flush()
-        return Export(format, len(hits), ["-"])
-    files = _clip_names(out, hits) if format == CLIPS else [out]
+    elif format == CLIPS:
+        *files, sources = map(str, _write_folder(selection, request.overwrite))
+    else:
+        _write_file(selection, format, request.overwrite)
+    return Export(format, len(hits), files, sources, tuple(selection.notes))
+
+
+def _writer(format: str) -> Callable[..., bytes]:
+    return resolve_name(f"{__package__}.{FORMATS[format].writer}")
+
+
+def _write_file(selection: Selection, format: str, overwrite: bool) -> None:
     # A link is written through, not replaced: /dev/stdout is one, and may lead to a plain file.
-    is_link = format != CLIPS and out.is_symlink() and (out.is_file() or not out.exists())
-    with _drafts([Path(os.path.realpath(out))] if is_link else files, overwrite) as drafts:
-        if format == CLIPS:
-            _write_clips(video_files, hits, drafts, check)
+    if (out := selection.out).is_symlink() and (out.is_file() or not out.exists()):
+        out = Path(os.path.realpath(out))
+    with _drafts([out], overwrite) as [draft]:
+        if format == REEL:
+            _writer(format)(selection, draft)
         else:
-            drafts[0].write_bytes(_content(format, selection))
-    return Export(format, len(hits), [str(file) for file in files])
+            draft.write_bytes(_writer(format)(selection))
 
 
-def _content(format: str, selection: Selection) -> bytes:
-    return resolve_name(f"{__package__}.{FORMATS[format].writer}")(selection)
+def _write_folder(selection: Selection, overwrite: bool) -> list[Path]:
+    """Gives the clips, and then their table. That of an earlier export stays beside its clips."""
+    from shotseek.pipeline.exporting.clips import write_clips
+
+    folder, clips = selection.out, _clip_names(selection.out, selection.picks)
+    names = itertools.chain(["sources.csv"], (f"sources-{n}.csv" for n in itertools.count(2)))
+    table = next(folder / name for name in names if overwrite or not (folder / name).exists())
+    with _drafts([*clips, table], overwrite) as [*drafts, table_draft]:
+        table_draft.write_bytes(write_sources(selection, [clip.name for clip in clips]))
+        write_clips(selection, drafts)
+    return [*clips, table]
 
 
 def _clip_names(folder: Path, hits: Sequence[Hit]) -> list[Path]:
@@ -70,24 +93,6 @@ def _clip_names(folder: Path, hits: Sequence[Hit]) -> list[Path]:
         folder / f"{rank:0{digits}}_{name.decode(errors='ignore')}.mp4"
         for rank, name in enumerate(names, start=1)
     ]
-
-
-def _write_clips(
-    video_files: VideoFiles, hits: Sequence[Hit], files: Sequence[Path], check: Check
-) -> None:
-    from shotseek.pipeline.exporting.cutting import FULL, cut
-    from shotseek.pipeline.exporting.footage import open_footage
-
-    wanted: dict[Path, list[tuple[Span, Path]]] = defaultdict(list)
-    for hit, file in zip(hits, files, strict=True):
-        video, span = video_files.locate(hit)
-        wanted[video].append((span, file))
-    with Progress("Cutting", len(hits), "clips") as progress:
-        for video, clips in wanted.items():
-            with open_footage(video, check) as footage:
-                for span, file in sorted(clips):
-                    cut(footage, span, file, FULL)
-                    progress.advance()
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from shotseek.pipeline.exporting.planes import PlaneReader, PlaneRenderer, is_bt
 from shotseek.pipeline.exporting.ranges import FFmpegInput, for_ffmpeg
 from shotseek.pipeline.exporting.stopping import Check, go_on
 from shotseek.pipeline.exporting.tracks import Track, heard, needs_choosing, sound_tracks
-from shotseek.pipeline.formats.timecodes import frame_number
+from shotseek.pipeline.formats.timecodes import Counting, read_timecode, start_of
 
 # In other formats seeking can give wrong frames with no error, so they are read from the start.
 INDEXED_FORMATS = (MP4, "matroska,webm")
@@ -42,19 +42,22 @@ class _Player:
 
 
 class Footage:
-    def __init__(self, path: Path, check: Check = go_on) -> None:
+    def __init__(self, path: Path, check: Check = go_on, as_bt709: bool = False) -> None:
+        """Frames keep their colour matrix, unless they are wanted `as_bt709`."""
         self.path, self._check = path, check
         self._player: _Player | None = None
         self.relay = ExitStack()  # to be closed once ffmpeg is done
         with containers.open_video(path) as (container, stream):
             self.rate = containers.stated_rate(stream) or Fraction(DEFAULT_RATE)
             self._size = stream.width, stream.height
-            self._is_wide = stream.width * (stream.sample_aspect_ratio or 1) >= stream.height
-            # Its colour matrix is kept. The codec has the same tags as its frames.
-            self.is_bt601 = is_bt601(stream.codec_context)  # type: ignore[arg-type]
+            self._pixel = stream.sample_aspect_ratio or Fraction(1)
+            self._is_wide = stream.width * self._pixel >= stream.height
+            # The codec has the same tags as its frames.
+            self.is_bt601 = not as_bt709 and is_bt601(stream.codec_context)  # type: ignore[arg-type]
             self._renderer = PlaneRenderer(self.is_bt601)
             self.seconds = containers.recorded_seconds(container, stream)  # 0 if not known
             self.timecode = containers.start_timecode(container)
+            self.reel = containers.tags_of(container).get("reel_name")
             # When the first frame is shown, by the file's own clock.
             self.origin = float((stream.start_time or 0) * (stream.time_base or 0))
             self._is_indexed = False
@@ -72,14 +75,35 @@ class Footage:
     @cached_property
     def first_frame(self) -> int:
         """The number that the file's timecode gives its first frame."""
-        if not self.timecode:
-            return 0
-        if (number := frame_number(self.timecode, self.rate)) is None:
+        if self.timecode and not read_timecode(self.timecode, self.rate):
             log.warning(
                 "%s has the timecode %r, which does not fit %.5g frames a second; 0 is used.",
                 *(self.path, self.timecode, self.rate),
             )
-        return number or 0
+        return start_of(self.timecode, self.rate)[0]
+
+    @cached_property
+    def counting(self) -> Counting:
+        return start_of(self.timecode, self.rate)[1]
+
+    @cached_property
+    def upright(self) -> tuple[int, int, Fraction]:
+        """Its width and height in pixels, and the shape of those, once it is turned."""
+        with open_footage(self.path) as footage:
+            [frame] = footage.frames(Span(0, 0.001), seek=False)
+        if (frame.aspect >= 1) == self._is_wide:
+            return *self._size, self._pixel
+        return self._size[1], self._size[0], 1 / self._pixel
+
+    @property
+    def shown_size(self) -> tuple[int, int]:
+        width, height, pixel = self.upright
+        return round(width * pixel), height
+
+    @property
+    def all_tracks(self) -> list[Track]:
+        """In the file's order."""
+        return sorted(self._tracks, key=lambda track: track.number)
 
     @cached_property
     def ffmpeg_input(self) -> FFmpegInput:
@@ -104,9 +128,12 @@ class Footage:
         """Past the length in its header, a file may be several that were joined."""
         return self._is_indexed and span.end <= self.seconds + LEAD_SECONDS
 
-    def frames(self, span: Span, seek: bool) -> Iterator[Frame]:
-        """At the video's rate, to render as planes. Without `seek`, rising spans share one pass."""
-        count = self.frame_count(span)
+    def frames(self, span: Span, seek: bool, count: int | None = None) -> Iterator[Frame]:
+        """To render as planes: `count` that are evenly spread, or else at the video's rate.
+
+        Without `seek`, rising spans share one pass.
+        """
+        count = count or self.frame_count(span)
         step = (span.end - span.start) / count
         if seek and span.start > LEAD_SECONDS:
             with closing(_Player(self._from(span.start), self._check)) as player:
@@ -137,9 +164,9 @@ class Footage:
 
 
 @contextmanager
-def open_footage(path: Path, check: Check = go_on) -> Iterator[Footage]:
+def open_footage(path: Path, check: Check = go_on, as_bt709: bool = False) -> Iterator[Footage]:
     try:
-        with closing(Footage(path, check)) as footage, footage.relay:
+        with closing(Footage(path, check, as_bt709)) as footage, footage.relay:
             yield footage
     except DecodeError as error:
         raise InputError(f"{path} {error}.") from error

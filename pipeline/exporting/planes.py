@@ -26,6 +26,12 @@ def is_bt601(frame: av.VideoFrame) -> bool:
     return colour_matrix(frame, is_wide_gamut=False) in BT601_TAGS
 
 
+def split_planes(picture: NDArray[np.uint8], width: int, height: int) -> list[NDArray[np.uint8]]:
+    """Views of the three planes in what a `PlaneRenderer` gives."""
+    luma, chroma = np.split(picture.reshape(-1), [width * height])
+    return [luma.reshape(height, width), *chroma.reshape(2, height // 2, width // 2)]
+
+
 class PlaneRenderer(Renderer):
     """Gives the bytes of limited-range YUV 4:2:0, so both sides must be even."""
 
@@ -61,8 +67,8 @@ class PlaneRenderer(Renderer):
             )
         except av.FFmpegError as error:
             raise DecodeError(f"cannot be converted for a clip: {error.strerror}") from error
-        luma, chroma = np.split(scaled.to_ndarray(), [height * fields])
-        return [plane[::fields] for plane in (luma, *chroma.reshape(2, -1, width // 2))]
+        planes = split_planes(np.asarray(scaled.to_ndarray(), np.uint8), width, height * fields)
+        return [plane[::fields] for plane in planes]
 
 
 class PlaneReader(PyAVReader):

@@ -21,7 +21,7 @@ FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # Pillow's 
 
 
 def write_sheet(selection: Selection) -> bytes:
-    hits, as_png = selection.hits, selection.out.suffix.lower() == ".png"
+    hits, as_png = selection.picks, selection.out.suffix.lower() == ".png"
     if len(hits) > MOST_SHOTS:
         raise InputError(f"A contact sheet holds {MOST_SHOTS:,} shots at most, not {len(hits):,}.")
     across, down = WIDTH + GAP, HEIGHT + 2 * LINE + GAP + 4

@@ -18,7 +18,9 @@ PAST_SECONDS = 2  # a file may store one track this far ahead of another
 @dataclass
 class Track:
     number: int  # among the file's sound tracks
+    index: int  # among all its streams
     channels: int
+    sample_rate: int
     language: str | None
     start: float  # the time that ffmpeg counts from when it reads this track alone
     peaks: NDArray = field(default_factory=lambda: np.zeros(1))  # by channel, once listened to
@@ -46,7 +48,9 @@ def sound_tracks(container: InputContainer, is_spliced: bool) -> list[Track]:
     return [
         Track(
             number,
+            each.index,
             each.channels,
+            each.sample_rate,
             each.language,
             float((each.start_time or 0) * (each.time_base or 0)) if is_spliced else start,
         )

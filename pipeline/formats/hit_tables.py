@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.results import Hit
@@ -29,8 +29,20 @@ class AnnotatedHit(Hit):
     columns: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
+class Timecodes(NamedTuple):
+    """Columns that a table has for its reader's sake. They are not read back."""
+
+    source_in: str | None = None
+    source_out: str | None = None  # of the frame after the last, as editors give it
+    source_rate: float | None = None
+
+
 def annotated(hit: Hit, columns: Mapping[str, Any]) -> Hit:
-    return AnnotatedHit(**vars(hit), columns=columns) if columns else hit
+    return AnnotatedHit(**_own_fields(hit), columns=columns) if columns else hit
+
+
+def _own_fields(hit: Hit) -> dict[str, Any]:
+    return {name: getattr(hit, name) for name in HIT_FIELDS}
 
 
 def further_keys(json_hit: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,7 +72,7 @@ def _further_cell(value: object) -> object:
     return value if isinstance(value, str) and _SIGNED_NUMBER.fullmatch(value) else _cell(value)
 
 
-def csv_bytes(hits: Sequence[Hit]) -> bytes:
+def csv_bytes(hits: Sequence[Hit], timecodes: Sequence[Timecodes]) -> bytes:
     further = list(dict.fromkeys(name for hit in hits for name in further_columns(hit)))
     if len(further) > MOST_FURTHER_COLUMNS:
         raise InputError(
@@ -68,19 +80,19 @@ def csv_bytes(hits: Sequence[Hit]) -> bytes:
         )
     # All text is quoted, so a spreadsheet that splits at semicolons finds no formula within it.
     writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(("rank", *COLUMNS, *map(_cell, further)))
-    for rank, hit in enumerate(hits, start=1):
+    writer.writerow(("rank", *COLUMNS, *Timecodes._fields, *map(_cell, further)))
+    for rank, (hit, times) in enumerate(zip(hits, timecodes, strict=True), start=1):
         cells = {column: _cell(getattr(hit, column)) for column in COLUMNS}
         cells["score"] = round(hit.score, 6)
         if _KEY_LIKE_A_NUMBER.fullmatch(hit.key or ""):  # which a spreadsheet would round
             cells["key"] = f"'{hit.key}"
         theirs = (_further_cell(further_columns(hit).get(name)) for name in further)
-        writer.writerow((rank, *cells.values(), *theirs))
+        writer.writerow((rank, *cells.values(), *times, *theirs))
     return text.getvalue().encode("utf-8-sig", "backslashreplace")  # the mark tells Excel
 
 
 def _as_json(hit: Hit) -> dict[str, Any]:
-    ours = asdict(Hit(**{name: getattr(hit, name) for name in HIT_FIELDS}))
+    ours = asdict(Hit(**_own_fields(hit)))
     theirs = further_columns(hit).items()
     return ours | {f"{name} column" if name in ours else name: value for name, value in theirs}
 

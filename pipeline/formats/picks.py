@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.results import Hit, Part
-from shotseek.pipeline.formats.hit_tables import COLUMNS, annotated, further_keys
+from shotseek.pipeline.formats.hit_tables import COLUMNS, Timecodes, annotated, further_keys
 from shotseek.pipeline.formats.references import KEY
 from shotseek.pipeline.formats.text_files import MOST_TITLE_LINES, numbered, unquoted
 
@@ -142,7 +142,8 @@ def _our_column(cell: str) -> str | None:
         return "shot"
     if match := _TIME_HEADING.fullmatch(heading):
         return match[1]
-    return heading if heading in (*COLUMNS, "rank") else None
+    ours = (*COLUMNS, "rank", *map(_heading, Timecodes._fields))
+    return heading if heading in ours else None
 
 
 def _further_names(headings: list[str]) -> dict[int, str]:

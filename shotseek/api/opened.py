@@ -24,6 +24,7 @@ from shotseek.pipeline.common.results import (
     VideoInfo,
 )
 from shotseek.pipeline.exporting.formats import format_for
+from shotseek.pipeline.exporting.request import ExportRequest
 from shotseek.pipeline.exporting.stopping import go_on, stopped_by
 from shotseek.pipeline.formats.trec import (
     RUN_LENGTH,
@@ -344,6 +345,7 @@ class OpenStore:
         """
         return Collection(self._path, lambda: self._video_files, name, by)
 
+    @takes_options(ExportRequest)
     @as_shotseek_errors()
     def export(
         self,
@@ -351,30 +353,27 @@ class OpenStore:
         out: PathLike,
         format: str | None = None,
         *,
-        topic: str = "1",
-        tag: str = "shotseek",
-        overwrite: bool = False,
         stop: Event | None = None,
+        on_progress: Callable[[float], None] | None = None,
+        **options: Any,
     ) -> Export:
         """Write shots to a file, or as clips to a folder, as in `export(hits, "cut.otio")`.
 
         Args:
-            shots: Hits, shots' ids or references, or one of those.
+            shots: Hits, shots' ids or references, or one of those. The results of a search
+                also give a timeline their query, as its markers.
             out: The path to write, or "-" for standard output.
-            format: csv, json, trec, otio, sheet, srt, vtt, text or clips. By default `out` tells.
-            topic: A TREC run's first column.
-            tag: A TREC run's last column.
-            overwrite: Whether to replace files of the same name.
+            format: fcpxml, xmeml, edl, otio, reel, clips, sheet, csv, json, trec, srt, vtt or text.
+                By default `out` tells.
             stop: If another thread sets it, cutting ends with an error and leaves no file.
+            on_progress: It is given the share of a reel or of clips that is done, from 0 to 1.
         """
         from shotseek.pipeline.exporting.export import export
 
         picks = [shots] if isinstance(shots, Hit | str) else shots
         path = None if out == "-" else absolute(out)
-        format = format_for(path, format)
-        return export(
-            self._video_files, picks, path, format, topic, tag, overwrite, stopped_by(stop)
-        )
+        how = format_for(path, format), ExportRequest.of(**options)
+        return export(self._video_files, picks, path, *how, stopped_by(stop), on_progress)
 
     @takes_options(RunRequest)
     @as_shotseek_errors()

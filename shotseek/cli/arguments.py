@@ -9,6 +9,7 @@ from shotseek.cli.flags import add_flag, add_flags, add_positional
 from shotseek.pipeline.common.options import MachineOptions
 from shotseek.pipeline.evaluation.results import FusionMethod, Measure
 from shotseek.pipeline.exporting.formats import FORMAT_NAMES
+from shotseek.pipeline.exporting.request import ExportRequest
 from shotseek.pipeline.indexing.importing.request import ImportRequest
 from shotseek.pipeline.indexing.request import IndexRequest
 from shotseek.pipeline.search.request import SearchRequest, SecondLookOptions
@@ -54,7 +55,7 @@ def build_parser() -> ArgumentParser:
     _json(shots)
 
     _exporting(
-        command("export", "Write hits, picks or a video as a timeline, clips, a table and more.")
+        command("export", "Write hits, picks or a video as a timeline, a reel, clips and more.")
     )
 
     collecting.add_actions(
@@ -154,9 +155,7 @@ def _exporting(parser: ArgumentParser) -> None:
         help="or these: JSON, CSV, a run, an id a line; - is standard input",
     )
     parser.add_argument("--collection", metavar="NAME", help="or the items of this collection")
-    parser.add_argument("--topic", default="1", help="a TREC run's first column (default: 1)")
-    parser.add_argument("--tag", default="shotseek", help="a TREC run's last column")
-    parser.add_argument("--overwrite", action="store_true", help="replace files of the same name")
+    add_flags(parser, ExportRequest)
     _finding(parser)
     _json(parser)
 

@@ -21,6 +21,7 @@ from shotseek.pipeline.common.errors import as_shotseek_errors
 from shotseek.pipeline.common.progress import logging_to_standard_error
 from shotseek.pipeline.doctor.diagnosis import diagnosis_lines
 from shotseek.pipeline.exporting.formats import format_for
+from shotseek.pipeline.exporting.request import ExportRequest
 
 
 def _show(as_json: bool, result: Any, lines: Callable[[Any], Iterable[str]]) -> None:
@@ -107,9 +108,11 @@ def _export(
     collection: str | None,
     **options: Any,
 ) -> None:
-    how = {name: options.pop(name) for name in ("out", "format", "topic", "tag", "overwrite")}
-    is_piped = how["out"] == "-"
-    format_for(None if is_piped else Path(how["out"]), how["format"])  # before a slow search
+    out, format = options.pop("out"), options.pop("format")
+    how = {name: options.pop(name) for name in ExportRequest.model_fields if name in options}
+    is_piped = out == "-"
+    # Mistakes are found before a slow search.
+    ExportRequest.of(**how).check_fits(format_for(None if is_piped else Path(out), format))
     opened = _open(options, one_off=True)
     chosen: Iterable[shotseek.Hit | str]
     if collection is not None:
@@ -118,17 +121,20 @@ def _export(
                 "Export --collection alone, with no search and no other shot."
             )
         chosen = opened.collection(collection).hits()
+        how.setdefault("name", collection)
     elif not (shots or picks or options["query"]) and options.keys() == {"query", "videos"}:
         chosen = [opened.whole(video) for video in options["videos"]]
     elif not shots and picks is None:
         chosen = _found(opened, **options)
+        if not options["query"]:
+            how.setdefault("marker", options.get("said") or options.get("written"))
     elif options != {"query": []}:
         raise shotseek.InputError(
             "Export a search (with -k and its other options), or --shot and --picks, but not both."
         )
     else:
         chosen = [*shots, *(() if picks is None else opened.picks(picks))]
-    exported = opened.export(chosen, **how)
+    exported = opened.export(chosen, out, format, **how)
     with redirect_stdout(sys.stderr if is_piped else sys.stdout):
         show(exported, printing.export_lines)
 

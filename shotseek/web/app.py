@@ -33,6 +33,7 @@ def create_app(latest: Latest, token: Token | None, judges: Judges | None = None
     app.state.latest, app.state.judges = latest, judges or Judges()
     app.state.dres = dres.from_environment()
     app.state.turns = {work: asyncio.Semaphore(count) for work, count in TURNS.items()}
+    app.state.export_shares = {}  # of the exports under way, by their tickets
     answer_errors(app)
     described = [Depends(HTTPBearer(auto_error=False))] if token else []
     api = APIRouter(prefix="/api", dependencies=described)

@@ -1,5 +1,6 @@
 """The routes that take picks: to see what has become of them, and to send them as a file."""
 
+import re
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -9,27 +10,32 @@ from pathlib import Path
 from threading import Event
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from shotseek.api.opened import OpenStore
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.results import Hit, Part
-from shotseek.pipeline.exporting.formats import CLIPS, FORMAT_NAMES, FORMATS
+from shotseek.pipeline.exporting.formats import CLIPS, FORMAT_NAMES, FORMATS, REEL
+from shotseek.pipeline.exporting.meter import OnProgress
+from shotseek.pipeline.exporting.request import ExportOptions
 from shotseek.pipeline.formats.hit_tables import annotated, further_keys
 from shotseek.pipeline.formats.references import KEY
-from shotseek.web.answers import answer
+from shotseek.web.answers import answer, as_json
 from shotseek.web.dependencies import Store, in_turn
 from shotseek.web.leaving import while_wanted
 
 MOST_SHOTS = 1000
+MOST_LETTERS, MOST_QUERY_LETTERS = 200, 2000
+MOST_NOTES = 5  # proxies refuse a long header
 MOST_BYTES = 3_000_000  # of a body: parsed, it takes up to 30 times as much
-FILES = {name: (f"shots{each.suffixes[0]}", each.media_type) for name, each in FORMATS.items()}
-FILES[CLIPS] = "shots.zip", "application/zip"
+FILES = {name: (each.suffixes[0], each.media_type) for name, each in FORMATS.items()}
+FILES[CLIPS] = ".zip", "application/zip"
 
 router = APIRouter(max_body_size=MOST_BYTES)
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Ticket = Annotated[str, Field(max_length=100)]
 
 
 class PickedPart(BaseModel):
@@ -63,10 +69,32 @@ class Picks(BaseModel):
     hits: list[Pick] = Field(min_length=1, max_length=MOST_SHOTS)
 
 
-class Wanted(Picks):
+class Wanted(Picks, ExportOptions):
+    """A search's whole answer will do, with a format added."""
+
+    model_config = ConfigDict(extra="ignore", defer_build=False)
+
     format: Literal[FORMAT_NAMES]  # type: ignore[valid-type]
-    topic: str = Field("1", max_length=200, description="A TREC run's first column")
-    tag: str = Field("shotseek", max_length=200, description="A TREC run's last column")
+    query: str | None = Field(None, description="It stands in for `marker`")
+    ticket: Ticket | None = Field(None, description="Made up by the client, to ask for progress")
+
+    @field_validator("topic", "tag", "marker", "name", "query")
+    @classmethod
+    def _is_short(cls, text: str | None, info: ValidationInfo) -> str | None:
+        """Some are written once for each shot."""
+        most = MOST_QUERY_LETTERS if info.field_name in ("marker", "query") else MOST_LETTERS
+        if len(text or "") > most:
+            raise ValueError(f"it is longer than {most:,} characters")
+        return text
+
+    @property
+    def options(self) -> dict[str, Any]:
+        given = {name: getattr(self, name) for name in ExportOptions.model_fields}
+        return given | {"marker": self.marker or self.query}
+
+    def file_name(self, suffix: str) -> str:
+        plain = re.sub(r"[^\w.,()' -]+", "_", self.name or "").strip(" .")
+        return (plain or "shots") + suffix
 
 
 def _scratch() -> Iterator[Path]:
@@ -75,16 +103,25 @@ def _scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _write(picks: Wanted, store: OpenStore, file: Path, left: Event) -> None:
-    hits = [pick.in_store(store) for pick in picks.hits]
-    if picks.format == CLIPS:
-        clips = store.export(hits, file.with_name("clips"), CLIPS, stop=left).files
+def _write(
+    wanted: Wanted, store: OpenStore, scratch: Path, alone: bool, tell: OnProgress, left: Event
+) -> Response:
+    """With `alone`, a single clip is sent as it is."""
+    hits = [pick.in_store(store) for pick in wanted.hits]
+    suffix, media_type = FILES[wanted.format]
+    file, name = scratch / f"shots{suffix}", wanted.file_name(suffix)
+    out = scratch / "clips" if wanted.format == CLIPS else file
+    made = store.export(hits, out, wanted.format, stop=left, on_progress=tell, **wanted.options)
+    if made.sources and alone and len(made.files) == 1:
+        file, media_type = Path(made.files[0]), FILES[REEL][1]
+        name = file.name.partition("_")[2]  # less its rank
+    elif made.sources:
         with zipfile.ZipFile(file, "w") as archive:
-            for clip in map(Path, clips):
-                archive.write(clip, clip.name)
-                clip.unlink()
-    else:
-        store.export(hits, file, picks.format, topic=picks.topic, tag=picks.tag, stop=left)
+            for each in map(Path, [*made.files, made.sources]):
+                archive.write(each, each.name)
+                each.unlink()
+    notes = {"shotseek-notes": as_json(made.notes[:MOST_NOTES])} if made.notes else {}
+    return FileResponse(file, headers=notes, media_type=media_type, filename=name)
 
 
 @router.post(
@@ -93,14 +130,32 @@ def _write(picks: Wanted, store: OpenStore, file: Path, left: Event) -> None:
     responses={200: {"content": {media_type: {} for _, media_type in FILES.values()}}},
 )
 async def export(
-    picks: Wanted, request: Request, store: Store, scratch: Annotated[Path, Depends(_scratch)]
+    wanted: Wanted, request: Request, store: Store, scratch: Annotated[Path, Depends(_scratch)]
 ) -> Response:
-    """What `shotseek export` writes. Clips come in a ZIP file."""
-    name, media_type = FILES[picks.format]
-    # Clips may take an hour, which no table should wait for.
-    kind = "cutting" if picks.format == CLIPS else "exporting"
-    await while_wanted(request, kind, partial(_write, picks, store, scratch / name))
-    return FileResponse(scratch / name, media_type=media_type, filename=name)
+    """What `shotseek export` writes. The header `Shotseek-Notes` lists its notes, in JSON.
+
+    Clips come in a ZIP file. A single one comes as it is if the header `Accept` names video/mp4.
+    """
+    # These may take an hour, which no table should wait for.
+    kind = "cutting" if wanted.format in (CLIPS, REEL) else "exporting"
+    alone = "video/mp4" in request.headers.get("accept", "")
+    shares, ticket = request.app.state.export_shares, wanted.ticket or object()
+    work = partial(_write, wanted, store, scratch, alone, partial(shares.__setitem__, ticket))
+    try:
+        return await while_wanted(request, kind, work)
+    finally:
+        shares.pop(ticket, None)
+
+
+@dataclass(frozen=True)
+class ExportProgress:
+    share: float | None  # from 0 to 1; None until cutting starts, and once the export has ended
+
+
+@router.get("/export/progress", response_model=ExportProgress)
+async def export_progress(request: Request, ticket: Annotated[Ticket, Query()]) -> Response:
+    """How far the reel or the clips with that `ticket` have come."""
+    return answer(ExportProgress(request.app.state.export_shares.get(ticket)))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -56,7 +57,8 @@ def test_csv_keeps_formulas_as_text(opened, store, tmp_path):
     key = rows[0]["key"]
     assert key.removeprefix("'") == opened.shot(SHOTS[0]).key
     expected = ["1", SHOTS[0], "trip/day 1", "1.001", "1.668", "0.0"]
-    assert [*rows[0].values()] == [*expected, f"{store.parent}/in/trip/day 1.mov", "", key]
+    expected += [f"{store.parent}/in/trip/day 1.mov", "", key]
+    assert [*rows[0].values()] == [*expected, "01:00:01;00", "01:00:01;20", "29.97"]
 
 
 @pytest.mark.usefixtures("offline")
@@ -179,7 +181,7 @@ def test_a_sheet_shows_the_thumbnails_in_order(opened, tmp_path):
 
 def test_clips_are_named_in_order(opened, tmp_path):
     files = [Path(file) for file in opened.export(SHOTS, tmp_path / "new/clips").files]
-    assert files == sorted((tmp_path / "new/clips").iterdir())
+    assert files == sorted((tmp_path / "new/clips").glob("*.mp4"))
     assert [file.name for file in files[:2]] == ["001_trip_day_1_2.mp4", "002__cmd_a_b_-é_1.mp4"]
     assert [*map(numbers, files)] == [[*range(30, 50)], [*range(500, 510)], [*range(30)]]
 
@@ -226,13 +228,24 @@ def test_a_preview_is_cut_once_for_all_who_ask_and_then_needs_no_source(
 
 def test_files_that_were_not_asked_for_lately_make_room(tmp_path, monkeypatch):
     monkeypatch.setenv("SHOTSEEK_CACHE", str(tmp_path))
-    cache, written = FileCache("files", ".bin", most_bytes=4_500_000), []
+    cache, written = FileCache("files", ".bin", most_bytes=3_500_000, spared_seconds=0), []
 
     def ask(name):
         return cache.file(name, lambda out: written.append(name) or out.write_bytes(bytes(10**6)))
 
-    a, *_ = map(ask, "abcda")
+    a, *_ = map(ask, "abcad")
     ask("e")
     assert sorted(path.stem for path in a.parent.glob("*.bin")) == ["a", "d", "e"]
     a.unlink()
     assert (ask("a").exists(), written) == (True, [*"abcdea"])
+
+
+def test_a_file_that_was_just_handed_out_stays_though_the_cache_is_full(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOTSEEK_CACHE", str(tmp_path))
+    cache = FileCache("files", ".bin", most_bytes=1, spared_seconds=3600)
+    old, again = (cache.file(name, lambda out: out.write_text("12")) for name in "ab")
+    for path in (old, again):
+        os.utime(path, (0, 0))
+    handed = [cache.file(name, lambda out: out.write_text("12")) for name in "bcd"]
+    assert sorted(old.parent.glob("*.bin")) == handed
+    assert again.stat().st_mtime == 0

@@ -236,7 +236,10 @@ def test_bad_times_and_keys_are_refused_with_their_line(opened, tmp_path, cells,
 def test_a_key_that_looks_like_a_number_stays_text_in_a_spreadsheet(opened):
     for key in ("1234567890123456", "12345678901234e5"):
         assert (
-            f'"\'{key}"' in hit_tables.csv_bytes([replace(opened.shot("home_1"), key=key)]).decode()
+            f'"\'{key}"'
+            in hit_tables.csv_bytes(
+                [replace(opened.shot("home_1"), key=key)], [hit_tables.Timecodes()]
+            ).decode()
         )
 
 

@@ -4,7 +4,7 @@ import pytest
 from opentimelineio import opentime
 
 from shotseek.pipeline.exporting.footage import Footage
-from shotseek.pipeline.formats.timecodes import frame_number
+from shotseek.pipeline.formats.timecodes import Counting, read_timecode
 
 
 @pytest.mark.parametrize(
@@ -31,9 +31,11 @@ def test_a_file_starts_at_its_timecode(ffmpeg, tmp_path, rate, timecode, frame):
 @pytest.mark.parametrize("rate", [Fraction(30000, 1001), Fraction(60000, 1001)])
 @pytest.mark.parametrize("drop", [False, True])
 def test_frames_are_counted_as_opentimelineio_counts_them(rate, drop):
-    for frame in range(0, 2_500_000, 1799):
+    for frame in [*range(0, 2_500_000, 1799), *range(40_000)]:
         time = opentime.RationalTime(frame, float(rate))
-        assert frame_number(opentime.to_timecode(time, float(rate), drop), rate) == frame
+        timecode, counting = opentime.to_timecode(time, float(rate), drop), Counting.at(rate, drop)
+        assert read_timecode(timecode, rate) == (frame, counting)
+        assert counting.timecode(frame) == timecode
 
 
 @pytest.mark.parametrize("timecode", ["01:00:00:25", "noon"])

@@ -165,7 +165,7 @@ def test_exports_keep_the_order_given(api, ffmpeg):
     rows = csv.DictReader(io.StringIO(exported("csv").decode("utf-8-sig")))
     assert [row["shot"] for row in rows] == picks
     clips = zipfile.ZipFile(io.BytesIO(exported("clips")))
-    assert [numbers_in(clips.read(name))[0] for name in clips.namelist()] == [125, 300, 200]
+    assert [numbers_in(clips.read(name))[0] for name in clips.namelist()[:3]] == [125, 300, 200]
     unknown = api.post("export", json={"format": "csv", "hits": [{"shot": "late_9"}]})
     assert (unknown.status_code, "late_9" in unknown.json()["detail"]) == (404, True)
 
@@ -213,11 +213,11 @@ def test_a_replaced_file_is_not_played(api, archive, tmp_path):
 def test_cutting_stops_when_its_client_has_left(site, ffmpeg, monkeypatch):
     begun, outcomes, real = threading.Event(), [], OpenStore.export
 
-    def export(*given, stop):
+    def export(*given, stop, **options):
         begun.set()
         stop.wait(60)
         try:
-            outcomes.append(real(*given, stop=stop))
+            outcomes.append(real(*given, stop=stop, **options))
         except ShotseekError as error:
             outcomes.append(str(error))
             raise

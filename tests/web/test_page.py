@@ -273,9 +273,9 @@ def test_picks_survive_a_reload_and_export_in_every_format(page):
     page.get_by_label("TREC topic").fill("1661")
     run = exported("TREC run", "shots.run").decode().split()
     assert (run[::6], run[2::6]) == (["1661", "1661"], ["trips/sea_1", "trips/sea_2"])
-    assert exported("Timeline", "shots.otio").count(b'"Clip.') == 2
+    assert exported("OTIO", "shots.otio").count(b'"Clip.') == 2
     assert Image.open(io.BytesIO(exported("Contact sheet", "shots.jpg"))).width > 2 * 256
-    assert len(zipfile.ZipFile(io.BytesIO(exported("Clips", "shots.zip"))).namelist()) == 2
+    assert len(zipfile.ZipFile(io.BytesIO(exported("Clips", "shots.zip"))).namelist()) == 3
 
 
 def index_anew(folder, weights, **options):

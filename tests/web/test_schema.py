@@ -32,6 +32,7 @@ GOOD = {
     "POST /api/search": {"content": png("red")},
     "POST /api/picture": {"content": png("red")},
     "POST /api/picks": {"json": HITS},
+    "GET /api/export/progress": {"params": {"ticket": "a"}},
     "POST /api/export": {"json": HITS | {"format": "csv"}},
     **{f"GET /api/{route}": SHOT for route in ("shot", "thumbnail", "video", "preview")},
 }
