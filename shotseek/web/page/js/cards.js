@@ -46,6 +46,7 @@ function moreAbout(hit) {
     line(hit.part && !timedMatch(hit) && `Best at ${span(hit.part)}`),
     line([dayOf(hit), hit.camera].filter(Boolean).join(" · ")),
     line(hit.place),
+    line(hit.verdict != null && `Second look: ${hit.verdict.toFixed(2)}`),
     hit.matches?.[0] && matchLine(hit.matches[0], { short: true }),
   ].filter(Boolean);
 }

@@ -6,6 +6,7 @@ import { $, el, fill } from "./dom.js";
 import { setUpFilters, showFilters, typedFilters } from "./filters.js";
 import { places } from "./places.js";
 import { regrouped, withConcept } from "./refining.js";
+import { loadJudges, showJudge } from "./second-look.js";
 import { suggestUnder } from "./suggestions.js";
 
 const SUGGESTED = 8;
@@ -87,7 +88,7 @@ function showModels() {
 }
 
 export async function loadModels() {
-  models = await get("models");
+  [models] = await Promise.all([get("models"), loadJudges()]);
   const button = ({ name }) => el("button", { value: name, click: () => toggleModel(name) }, name);
   fill($("#models"), models.map(button));
   $("#models").hidden = models.length < 2;
@@ -119,6 +120,7 @@ export function showForm() {
     button.ariaPressed = button.value === (parameters.get("mode") ?? "");
   }
   showModels();
+  showJudge();
   for (const link of document.querySelectorAll("[data-view]")) {
     const name = link.dataset.view;
     link.href = href({ view: name === "search" ? null : name, shot: null });

@@ -10,14 +10,16 @@ import { offeringNewer } from "./newer.js";
 import { noShots } from "./no-shots.js";
 import { isPicked, picked, setPicks } from "./picks.js";
 import { pictureBytes } from "./picture.js";
+import { lookingAgain } from "./second-look.js";
 
-/** A function from an offset to that page of the address's search. */
-function pagesOfSearch() {
+/** A function from an offset to that page of the address's search, or of its second look. */
+function pagesOfSearch(judged = false) {
   const [parameters, image] = [current(), picture()];
   if (parameters.has("picture") && !image) {
     throw new Error("An address cannot hold a picture. Drop it here again.");
   }
   for (const name of ["view", "shot", "picture"]) parameters.delete(name);
+  if (!judged) parameters.delete("rerank");
   const headers = { "content-type": "application/octet-stream" };
   const upload = image && { method: "POST", headers, body: pictureBytes(image) };
   return (offset, signal) => {
@@ -56,6 +58,8 @@ export async function resultsView(signal) {
   const chips = [conceptChips(results), ignoredWords(results)];
   const count = el("span", { class: "count quiet end", role: "status" });
   const all = el("button", { click: pickAll }, icon("check"), "Pick all");
-  const list = hitList(results, pageAt, (text) => ([count.textContent, all.hidden] = [text, !text]));
+  const listOf = (first, pages) =>
+    hitList(first, pages, (text) => ([count.textContent, all.hidden] = [text, !text]));
+  const list = lookingAgain(listOf(results, pageAt), listOf, pagesOfSearch(true), signal);
   return offeringNewer(results, stack([chips, count, all], notes(results), list));
 }
