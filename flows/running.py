@@ -4,6 +4,7 @@ import os
 import sys
 from typing import Any
 
+from shotseek.extractors.backbones.naming import place_of
 from shotseek.flows.parameters import parameters_of
 from shotseek.flows.ray.address import check_ray
 from shotseek.pipeline.common.errors import VideosFailed
@@ -13,7 +14,7 @@ from shotseek.pipeline.common.reports import IndexSummary
 from shotseek.pipeline.indexing.driver import Checked, IndexRun
 from shotseek.pipeline.indexing.profiles import PROFILES
 from shotseek.pipeline.indexing.request import IndexRequest
-from shotseek.pipeline.models.card import ZERO_SHOT_MODELS
+from shotseek.pipeline.models.card import ZERO_SHOT
 
 
 def index_parameters(request: IndexRequest) -> dict[str, Any]:
@@ -22,9 +23,17 @@ def index_parameters(request: IndexRequest) -> dict[str, Any]:
     def path(given: str | None, *names: str) -> str | None:
         return str(absolute(given)) if given and given not in names else given
 
+    def model(given: str) -> str | None:
+        is_name = given == ZERO_SHOT or (given.startswith(ZERO_SHOT) and not os.path.isdir(given))
+        return given if is_name else path(given)
+
+    def encoder(given: str) -> str | None:
+        return path(given) if place_of(given) and absolute(given).is_dir() else given
+
     return parameters_of(request) | {
         "profile": path(request.profile, *PROFILES),
-        "models": [path(model, *ZERO_SHOT_MODELS.values()) for model in request.models],
+        "models": [*map(model, request.models)],
+        "encoders": [*map(encoder, request.encoders)],
     }
 
 

@@ -1,6 +1,6 @@
 """Measure what SigLIP's picture tower needs to run in 8 bits, and save it in the package.
 
-    python scripts/calibrate.py VIDEOS [--backbone NAME] [--frames N] [--weights DIR]
+    python scripts/calibrate.py VIDEOS [--encoder NAME] [--frames N] [--weights DIR]
 
 It takes a frame from each of some videos of the folder. Others, which it has not seen, then show
 whether 8 bits are safe for these weights; if they are not, nothing is kept.
@@ -17,8 +17,8 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from shotseek.extractors.backbones import eight_bit
-from shotseek.extractors.backbones.catalogue import BACKBONES
 from shotseek.extractors.backbones.loaders import Network, load_siglip
+from shotseek.extractors.backbones.naming import encoder_named
 from shotseek.extractors.backbones.weights import find_weights
 from shotseek.extractors.decoders.rendering import Renderer
 from shotseek.extractors.runtime import Runtime
@@ -39,11 +39,11 @@ def middle_frame(path: Path, side: int) -> Tensor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", metavar="VIDEOS", type=Path)
-    parser.add_argument("--backbone", default="siglip2", help="a SigLIP of the catalogue")
+    parser.add_argument("--encoder", default="siglip2", help="a SigLIP, named as for `index`")
     parser.add_argument("--frames", type=int, default=MEASURED, help="how many to measure on")
     parser.add_argument("--weights", type=Path, help="a folder of some, as `index` takes")
     options = parser.parse_args()
-    backbone, runtime = BACKBONES[options.backbone], Runtime(torch.device("cpu"), torch.float32)
+    backbone, runtime = encoder_named(options.encoder), Runtime(torch.device("cpu"), torch.float32)
     counts = [options.frames, -(-options.frames // MEASURED_PER_HELD_OUT)]
     paths, count = sorted(options.videos.iterdir()), sum(counts)
     if len(paths) < count:

@@ -17,13 +17,15 @@ SWIN = "shotseek.extractors.backbones.loaders:load_swin"
 SIGLIP = "shotseek.extractors.backbones.loaders:load_siglip"
 SLOWFAST = "shotseek.extractors.backbones.loaders:load_slowfast"
 SIGLIP_TEXT = "shotseek.extractors.backbones.siglip:SentenceEncoder"
+OPEN_CLIP = "shotseek.extractors.backbones.open_clip_towers:PictureTower"
+OPEN_CLIP_TEXT = "shotseek.extractors.backbones.open_clip_towers:SentenceEncoder"
 
 
 @dataclass(frozen=True)
 class Backbone:
     name: str
     loader: str  # "module:function", so that a row is all that another process needs
-    published_as: str  # a Hugging Face repository, or the folder at a URL
+    published_as: str  # a Hugging Face repository, the folder at a URL, or a folder's whole path
     dim: int
     sequence: bool  # models read its rows in order, not only their mean
     unit: Unit = "frame"

@@ -2,6 +2,8 @@
 
 import pkgutil
 import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +15,13 @@ from torch import Tensor, nn
 
 from shotseek.extractors.backbones import eight_bit, resnets, siglip, swin
 from shotseek.extractors.backbones.catalogue import Backbone
+from shotseek.extractors.backbones.naming import check_library
 from shotseek.extractors.errors import ExtractorError
 from shotseek.extractors.halving import is_out_of_memory
 from shotseek.extractors.runtime import Runtime, prepare
 from shotseek.extractors.sampling import CLIP_FRAMES
+
+TextTower = Callable[[Sequence[str]], Tensor]  # sentences -> unit vectors
 
 MOST_MPS_ERROR = 0.1  # of the features' length, which is a cosine of 0.995
 
@@ -62,19 +67,31 @@ def load_slowfast(backbone: Backbone, weights: Path) -> nn.Module:
     return resnets.SlowFastTrunk(list(network.blocks[:-2]))
 
 
+def load_text_tower(backbone: Backbone, weights: Path, runtime: Runtime) -> TextTower:
+    with reading_weights(backbone, weights):
+        return pkgutil.resolve_name(backbone.text or "")(weights, runtime)
+
+
+@contextmanager
+def reading_weights(backbone: Backbone, weights: Path) -> Iterator[None]:
+    check_library(backbone)
+    try:
+        yield
+    except Exception as error:  # each file format has errors of its own
+        if is_out_of_memory(error):
+            raise
+        raise ExtractorError(
+            f"{weights} does not hold the weights of {backbone.name} as "
+            f"{backbone.published_as} publishes them ({type(error).__name__})."
+        ) from error
+
+
 class Network:
     """A loaded backbone: pictures as bytes in, float16 features out."""
 
     def __init__(self, backbone: Backbone, weights: Path, runtime: Runtime) -> None:
-        load = pkgutil.resolve_name(backbone.loader)
-        try:
-            with torch.no_grad():
-                network = load(backbone, weights)
-        except Exception as error:  # each file format has errors of its own
-            raise ExtractorError(
-                f"{weights} does not hold the weights of {backbone.name} as "
-                f"{backbone.published_as} publishes them ({type(error).__name__})."
-            ) from error
+        with reading_weights(backbone, weights), torch.no_grad():
+            network = pkgutil.resolve_name(backbone.loader)(backbone, weights)
         self.in_eight_bits = (
             backbone.adaptive
             and isinstance(network, siglip.VisionTower)

@@ -8,27 +8,31 @@ import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shotseek.extractors.backbones.shapes import Shape
+from shotseek.extractors.backbones.shapes import Shape, shard_names
 from shotseek.extractors.backbones.tokens import Pieces
 
 _TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
 class _Tensors:
-    """A safetensors file, whose own reader would copy each tensor."""
+    """Safetensors files, whose own reader would copy each tensor."""
 
-    def __init__(self, path: Path) -> None:
-        file = np.asarray(np.memmap(path, np.uint8, "r"))
-        end = 8 + int.from_bytes(file[:8].tobytes(), "little")
-        self._header, self._data = json.loads(file[8:end].tobytes()), file[end:]
+    def __init__(self, weights: Path) -> None:
+        self._entries: dict[str, tuple[dict[str, Any], NDArray]] = {}
+        for shard in shard_names(weights.parent):
+            file = np.asarray(np.memmap(weights.with_name(shard), np.uint8, "r"))
+            end = 8 + int.from_bytes(file[:8].tobytes(), "little")
+            header, data = json.loads(file[8:end].tobytes()), file[end:]
+            self._entries |= {name: (entry, data) for name, entry in header.items()}
 
     def get(self, name: str, rows: NDArray | slice = slice(None)) -> NDArray[np.float32]:
-        entry = self._header[f"text_model.{name}"]
-        stored = self._data[slice(*entry["data_offsets"])].view(_TYPES[entry["dtype"]])
+        entry, data = self._entries[f"text_model.{name}"]
+        stored = data[slice(*entry["data_offsets"])].view(_TYPES[entry["dtype"]])
         values = stored.reshape(entry["shape"])[rows]
         if entry["dtype"] == "BF16":  # the upper half of a float32
             return (values.astype(np.uint32) << 16).view(np.float32)

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shotseek.extractors.backbones.kernels import Linear, attend
-from shotseek.extractors.backbones.shapes import TEXT_TOKENS, Shape
+from shotseek.extractors.backbones.shapes import Shape, shard_names
 from shotseek.extractors.runtime import Runtime, prepare
 
 
@@ -113,10 +113,10 @@ class TextTower(nn.Module):
         width = shape.hidden_size
         self.embeddings = nn.Module()
         self.embeddings.token_embedding = _table(shape.vocab_size, width)
-        self.embeddings.position_embedding = _table(TEXT_TOKENS, width)
+        self.embeddings.position_embedding = _table(shape.max_position_embeddings, width)
         self.encoder = Encoder(shape)
         self.final_layer_norm = _norm(shape)
-        self.head = nn.Linear(width, width)
+        self.head = nn.Linear(width, shape.projection_size or width)
 
     def take_token_table(self) -> Tensor:
         """It is most of the tower. Left in its file, only the rows that are looked up are read."""
@@ -143,8 +143,10 @@ def load_tower(weights: Path, tower: str) -> nn.Module:
     """The `vision` or the `text` tower."""
     with torch.device("meta"):
         network = (VisionTower if tower == "vision" else TextTower)(Shape.read(weights, tower))
-    with safe_open(weights, framework="pt") as file:
-        state = {name: file.get_tensor(f"{tower}_model.{name}") for name in network.state_dict()}
+    state, wanted = {}, {f"{tower}_model.{name}": name for name in network.state_dict()}
+    for shard in shard_names(weights.parent):
+        with safe_open(weights.with_name(shard), framework="pt") as file:
+            state |= {wanted[key]: file.get_tensor(key) for key in wanted.keys() & file.keys()}
     network.load_state_dict(state, assign=True)
     return network
 

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from shotseek.extractors.backbones.shapes import TEXT_TOKENS
+from shotseek.extractors.backbones.shapes import Shape
 
 _BYTE = re.compile(r"<0x[0-9A-F]{2}>")  # stands for a byte of a letter that has no piece
 _TABLES = """
@@ -29,12 +29,20 @@ CREATE TABLE rest (tokenizer TEXT, longest INT);
 
 
 def whole_tokenizer(source: Path) -> Tokenizer:
-    return _padding(Tokenizer.from_file(str(source)))
+    return _padding(Tokenizer.from_file(str(source)), source)
 
 
-def _padding(tokenizer: Tokenizer) -> Tokenizer:
-    tokenizer.enable_truncation(TEXT_TOKENS)
-    tokenizer.enable_padding(length=TEXT_TOKENS, pad_id=0)
+def _padding(tokenizer: Tokenizer, source: Path) -> Tokenizer:
+    """The tower reads the padding too. SigLIP 2 pads with id 0, and the first SigLIP with </s>."""
+    has_config = source.with_name("config.json").exists()
+    length = (Shape.read(source, "text") if has_config else Shape()).max_position_embeddings
+    tokenizer.no_padding()
+    pad = "</s>" if tokenizer.encode("").tokens == ["</s>"] else ""
+    if (path := source.with_name("tokenizer_config.json")).exists():
+        stated = json.loads(path.read_bytes()).get("pad_token") or pad
+        pad = stated["content"] if isinstance(stated, dict) else stated
+    tokenizer.enable_truncation(length)
+    tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id(pad) or 0)
     return tokenizer
 
 
@@ -66,7 +74,7 @@ class Pieces:
             small = None
             with suppress(OSError):
                 self._database.unlink()
-        tokenizer = small or whole_tokenizer(self._source)
+        tokenizer = _padding(small, self._source) if small else whole_tokenizer(self._source)
         return np.array([tokenizer.encode(text).ids for text in texts])
 
 
@@ -117,4 +125,4 @@ def _tokenizer_for(database: sqlite3.Connection, texts: Sequence[str]) -> Tokeni
             ways = database.execute("SELECT rank, cut FROM merges WHERE piece = ?", [part])
             merges += [(rank, part[:cut], part[cut:]) for rank, cut in ways]
     model["merges"] = [pair for _, *pair in sorted(merges)]
-    return _padding(Tokenizer.from_str(json.dumps(tokenizer)))
+    return Tokenizer.from_str(json.dumps(tokenizer))

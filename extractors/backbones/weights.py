@@ -26,8 +26,13 @@ def find_weights(backbone: Backbone | Published, folder: Path | None) -> Path:
     """The weights file, with the backbone's other files beside it."""
     if folder is not None and not folder.is_dir():
         raise ExtractorError(f"The weights folder {folder} does not exist.")
-    if folder is not None and (folder / backbone.name).exists():
-        paths = [folder / backbone.name / name for name in backbone.files]
+    if own := own_folder(backbone, folder):
+        if not own.is_dir():
+            raise ExtractorError(
+                f"The folder of {backbone.name}, {own}, is gone: "
+                f"put it back, or pass --weights DIR with its files in DIR/{backbone.name}/."
+            )
+        paths = [own / name for name in backbone.files]
         for path in paths:
             if not path.is_file():
                 raise ExtractorError(f"The weights of {backbone.name} lack the file {path}.")
@@ -43,6 +48,13 @@ def find_weights(backbone: Backbone | Published, folder: Path | None) -> Path:
             f"{folder or 'DIR'}/{backbone.name}/{'' if folder else ' and pass --weights DIR'}."
         ) from error
     return paths[0]
+
+
+def own_folder(backbone: Backbone | Published, folder: Path | None) -> Path | None:
+    """Where the user keeps its files. None if they are downloaded."""
+    if folder is not None and (folder / backbone.name).exists():
+        return folder / backbone.name
+    return place if (place := Path(backbone.published_as)).is_absolute() else None
 
 
 def downloaded(backbone: Backbone | Published, name: str) -> Path | None:

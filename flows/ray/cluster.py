@@ -17,7 +17,6 @@ from prefect_ray.context import remote_options  # type: ignore[import-untyped]
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
-from shotseek.extractors.backbones.catalogue import BACKBONES
 from shotseek.flows.ray.address import check_answers
 from shotseek.flows.ray.connection import connected, last_line
 from shotseek.flows.ray.worker import Arrival, Needs, check_in
@@ -27,6 +26,7 @@ from shotseek.pipeline.indexing.stages.backlog import Backlog, Share
 from shotseek.pipeline.indexing.stages.crew import Shift, workers_for_gpu
 from shotseek.pipeline.indexing.stages.extract import BatchReport
 from shotseek.pipeline.indexing.stages.prepare import IndexJob
+from shotseek.pipeline.store.features import row_of
 from shotseek.pipeline.store.store import Store
 
 POLL_SECONDS = 2  # between looks for nodes that have come or gone
@@ -138,7 +138,7 @@ class Cluster:
         job = self._crew.job
         machine = replace(job.machine, device=self._crew.device if self.on_gpu else "cpu")
         with Store(job.store).draft() as draft:
-            weights = [(BACKBONES[c.name], c.recipe["weights_sha256"]) for c in job.features]
+            weights = [(row_of(c), c.recipe["weights_sha256"]) for c in job.features]
             needs = Needs(draft, backlog.some_paths(), weights, machine)
             while not backlog.is_over():
                 self._follow_nodes(needs)

@@ -53,6 +53,7 @@ class Diagnosis:
         faiss: Its version and build.
         weights: Where each backbone's weights are, or would come from.
         problems: A sentence for each.
+        open_clip: The version of that library. It is optional.
     """
 
     torch: Torch | None
@@ -65,6 +66,7 @@ class Diagnosis:
     faiss: Faiss | None
     weights: list[Weights]
     problems: list[str]
+    open_clip: str | None = None
 
 
 BROKEN = "does not work"
@@ -93,6 +95,7 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
     yield f"PyAV: {pyav.version}, with FFmpeg {pyav.ffmpeg}" if pyav else f"PyAV: {BROKEN}"
     yield f"NVDEC: {NVDEC[diagnosis.nvdec]}"
     yield f"decord: {diagnosis.decord or 'not available; only --decoder decord needs it'}"
+    yield f"OpenCLIP: {diagnosis.open_clip or 'not available; only encoders of that kind need it'}"
     if faiss:
         yield f"FAISS: {faiss.version}, {faiss.build.upper()} build, GPUs seen: {faiss.gpus}"
     else:

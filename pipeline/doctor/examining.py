@@ -55,6 +55,7 @@ def examine(weights: Path | None, device: str = "auto") -> Diagnosis:
         faiss=Faiss(**faiss) if faiss else None,
         weights=[Weights(**each) for each in found.get("weights", [])],
         problems=problems,
+        open_clip=next((each.version for each in distributions(name="open_clip_torch")), None),
     )
 
 

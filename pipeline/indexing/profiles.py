@@ -1,5 +1,6 @@
 """A profile says which backbones to extract, and whether to search zero-shot."""
 
+import os
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,10 +18,10 @@ class Profile:
     backbones: list[str] = field(default_factory=list)
     zero_shot: bool = False
     concepts: list[str] | None = None
+    encoders: list[str] = field(default_factory=list)  # as `--encoder` takes them
 
     @property
-    def encoders(self) -> list[str]:
-        """Those that it searches with zero-shot."""
+    def zero_shot_backbones(self) -> list[str]:
         named = [name for name in self.backbones if name in ZERO_SHOT_MODELS]
         return (named or [BACKBONE]) if self.zero_shot else []
 
@@ -31,6 +32,7 @@ PROFILES = {
 }
 KEYS = {
     "backbones": (list, "a list"),
+    "encoders": (list, "a list"),
     "zero_shot": (bool, "true or false"),
     "concepts": (str, "a path"),
 }
@@ -58,8 +60,15 @@ def read_profile(name: str) -> Profile:
         raise InputError(
             f"{path}: there is no backbone {unknown[0]!r}; choose from {', '.join(BACKBONES)}."
         )
-    if not (backbones or content.get("zero_shot")):
+    encoders = [_beside(path, str(each)) for each in content.get("encoders", [])]
+    if not (backbones or encoders or content.get("zero_shot")):
         raise InputError(f"{path} names no backbone.")
     concepts = read_concepts(path.parent / content["concepts"]) if "concepts" in content else None
     has_encoder = any(name in ZERO_SHOT_MODELS for name in backbones)
-    return Profile(backbones, content.get("zero_shot", has_encoder), concepts)
+    return Profile(backbones, content.get("zero_shot", has_encoder), concepts, encoders)
+
+
+def _beside(profile: Path, encoder: str) -> str:
+    """A folder's path is relative to the profile."""
+    folder = profile.parent / os.path.expanduser(encoder)
+    return str(folder.absolute()) if encoder not in BACKBONES and os.path.isdir(folder) else encoder

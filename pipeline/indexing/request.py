@@ -48,6 +48,16 @@ class IndexRequest(ShotOptions):
     backbones: Names = option(
         (), "Extract this backbone's features. The store remembers it.", "NAME", name="backbone"
     )
+    encoders: Names = option(
+        (),
+        "Also search with this encoder: siglip2, siglip2-large, or any SigLIP or OpenCLIP model, "
+        "as a repository on Hugging Face or a folder. The store remembers it.",
+        "ENCODER",
+        name="encoder",
+    )
+    drop_encoders: Names = option(
+        (), "Stop extracting and searching with this encoder.", "NAME", name="drop_encoder"
+    )
     sampling: Sampling | None = option(
         None,
         "Look only at the frames that add something, or at two frames of every second. "

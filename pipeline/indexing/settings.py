@@ -1,11 +1,15 @@
 """What a store is asked to hold. It remembers each setting until another value is given."""
 
 from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
+from shotseek.extractors.backbones.catalogue import Backbone, backbone_named
+from shotseek.extractors.backbones.own_rows import from_record
 from shotseek.pipeline.common.choices import Sampling, ShotMode
 from shotseek.pipeline.concepts.lists import read_concepts
 from shotseek.pipeline.indexing.profiles import PROFILES, Profile, read_profile
 from shotseek.pipeline.indexing.request import IndexRequest, ShotOptions
+from shotseek.pipeline.models.card import ZERO_SHOT_MODELS, zero_shot_name
 from shotseek.pipeline.store.store import Store
 
 
@@ -22,6 +26,7 @@ class Settings:
     speech: bool = False
     screen_text: bool = False
     encoders: list[str] = field(default_factory=list)  # searched zero-shot, besides the profile's
+    own_encoders: dict[str, dict[str, Any]] = field(default_factory=dict)  # rows, in use or not
 
     @classmethod
     def of(cls, store: Store | None) -> "Settings":
@@ -37,7 +42,25 @@ class Settings:
 
     @property
     def unchosen(self) -> bool:
-        return not (self.profile or self.models or self.backbones)
+        return not (self.profile or self.models or self.backbones or self.encoders)
+
+    @property
+    def zero_shot_models(self) -> dict[str, str]:
+        """The encoder of each that the store could search with, by the model's name."""
+        return {zero_shot_name(name): name for name in (*ZERO_SHOT_MODELS, *self.own_encoders)}
+
+    @property
+    def zero_shot_encoders(self) -> list[str]:
+        """Those that it does search with."""
+        named = [
+            encoder for model, encoder in self.zero_shot_models.items() if model in self.models
+        ]
+        of_profile = self.profile.zero_shot_backbones if self.profile else []
+        return sorted({*of_profile, *self.encoders, *named})
+
+    def backbone(self, name: str) -> Backbone:
+        record = self.own_encoders.get(name)
+        return from_record(name, record) if record else backbone_named(name)
 
     def at(self, given: ShotOptions) -> "Settings":
         return replace(
@@ -48,21 +71,16 @@ class Settings:
         )
 
     def updated(self, request: IndexRequest) -> "Settings":
-        """With all but the models, which take a look into their folders."""
+        """With all but the models and the encoders, which take a look into their folders."""
         profile, concepts, backbones = self.profile, self.concepts, self.backbones
-        encoders = self.encoders
         if request.profile:
             profile = read_profile(request.profile)
             concepts, backbones = profile.concepts, []
-            # A zero-shot profile joins the encoders that the store has.
-            had = [*(self.profile.encoders if self.profile else []), *encoders]
-            encoders = [name for name in had if profile.zero_shot and name not in profile.encoders]
-        elif self.unchosen and not (request.models or request.backbones):
+        elif self.unchosen and not (request.models or request.backbones or request.encoders):
             profile = PROFILES["zero-shot"]
         return replace(
             self.at(request),
             profile=profile and replace(profile, concepts=None),
-            encoders=encoders,
             backbones=list(request.backbones) or backbones,
             sampling=request.sampling or self.sampling,
             speech=self.speech if request.speech is None else request.speech,

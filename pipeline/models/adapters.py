@@ -1,4 +1,4 @@
-"""The network of the `pretrained` recipe: a dual task on top of SigLIP 2's two towers.
+"""The network of the `pretrained` recipe: a dual task on top of an encoder's two towers.
 
 Untrained, it is zero-shot search.
 """
@@ -12,7 +12,6 @@ from torch.nn import functional
 
 from shotseek.pipeline.concepts.bank import ConceptBank
 from shotseek.pipeline.concepts.words import STOP_WORDS, lemmas
-from shotseek.pipeline.models.sentences import BACKBONE
 from shotseek.pipeline.store.columns import ColumnSpec
 
 DROPOUT = 0.3
@@ -63,11 +62,13 @@ class AdaptedNetwork(nn.Module):
     hub_penalty: Tensor
     concept_pull: Tensor
 
-    def __init__(self, inputs: Sequence[ColumnSpec], concepts: int, references: int) -> None:
+    def __init__(
+        self, inputs: Sequence[ColumnSpec], encoder: str, concepts: int, references: int
+    ) -> None:
         super().__init__()
-        at = [column.name for column in inputs].index(BACKBONE)
+        at = [column.name for column in inputs].index(encoder)
         start, width = sum(column.width for column in inputs[:at]), inputs[at].width
-        self.siglip = slice(start, start + width)
+        self.encoders_part = slice(start, start + width)
         self.video = Adapter(sum(column.width for column in inputs), width)
         self.text = Adapter(width, width)
         self.decoder = Decoder(width + 1, concepts)
@@ -77,7 +78,7 @@ class AdaptedNetwork(nn.Module):
             self.register_buffer(name, torch.zeros(()))
 
     def adapt_shots(self, means: Tensor) -> Tensor:
-        return self.video(means[:, self.siglip], means)
+        return self.video(means[:, self.encoders_part], means)
 
     def adapt_sentences(self, vectors: Tensor) -> Tensor:
         return self.text(vectors, vectors)
@@ -91,10 +92,10 @@ class AdaptedNetwork(nn.Module):
         return functional.normalize(torch.cat([adapted, hubness[:, None]], dim=1))
 
     def embed_texts(self, texts: Sequence[str], vectors: Tensor, bank: ConceptBank) -> Tensor:
-        """SigLIP reads long sentences better than the decoder does, and a few words worse.
+        """The encoder reads long sentences better than the decoder does, and a few words worse.
 
         So a text is pulled towards its concepts: less the more words it has, and less again for
-        each that the bank lacks, which only SigLIP can know.
+        each that the bank lacks, which only the encoder can know.
         """
         penalty = -self.hub_penalty.expand(len(vectors), 1)
         embeddings = torch.cat([self.adapt_sentences(vectors), penalty], dim=1)

@@ -13,7 +13,7 @@ from shotseek.pipeline.common.choices import Mode
 from shotseek.pipeline.common.digests import fingerprint
 from shotseek.pipeline.common.errors import ModelError
 from shotseek.pipeline.store.columns import ColumnSpec
-from shotseek.pipeline.store.features import at_full_rate, is_extractable
+from shotseek.pipeline.store.features import comparable, is_extractable
 from shotseek.pipeline.store.seals import whole_file
 from shotseek.pipeline.store.store import Store
 
@@ -91,8 +91,8 @@ class Card:
 
     def fitted(self, name: str, at_hand: Sequence[ColumnSpec]) -> "Card":
         """As it reads the features at hand, whichever way they were sampled."""
-        columns = {at_full_rate(column): column for column in at_hand}
-        needed = [at_full_rate(column) for column in self.inputs]
+        columns = {comparable(column): column for column in at_hand}
+        needed = [comparable(column) for column in self.inputs]
         if problems := [
             describe_mismatch(each, [*columns]) for each in needed if each not in columns
         ]:

@@ -14,14 +14,20 @@ from shotseek.pipeline.store.reading import Ragged
 
 
 class PretrainedModel(TrainedModel):
+    @property
+    def _encoder(self) -> str:
+        return self.card.network.get("encoder", BACKBONE)
+
     @cached_property
     def _network(self) -> AdaptedNetwork:
         references = self.card.network["references"]
-        return self._filled("", AdaptedNetwork(self.card.inputs, len(self.bank), references))
+        return self._filled(
+            "", AdaptedNetwork(self.card.inputs, self._encoder, len(self.bank), references)
+        )
 
     @cached_property
     def _sentences(self) -> Sentences:
-        [column] = (column for column in self.card.inputs if column.name == BACKBONE)
+        [column] = (column for column in self.card.inputs if column.name == self._encoder)
         return Sentences(column, self.machine, self.card.network.get("files"))
 
     @torch.no_grad()

@@ -1,4 +1,4 @@
-"""SigLIP 2's vectors for sentences. Encoding is slow on a CPU, so those of captions are kept."""
+"""An encoder's vectors for sentences. Encoding is slow on a CPU, so those of captions are kept."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from shotseek.extractors.backbones.catalogue import backbone_named
+from shotseek.extractors.backbones.catalogue import SIGLIP_TEXT
 from shotseek.extractors.backbones.one_off import OneOffEncoder
 from shotseek.extractors.backbones.tokens import Pieces
 from shotseek.pipeline.common.digests import cache_folder, fingerprint
@@ -20,17 +20,18 @@ from shotseek.pipeline.common.progress import Progress
 from shotseek.pipeline.models.same_weights import Hashes, check_files, file_hashes
 from shotseek.pipeline.models.stills import checked_weights
 from shotseek.pipeline.store.columns import ColumnSpec
+from shotseek.pipeline.store.features import row_of
 
 if TYPE_CHECKING:
-    from shotseek.extractors.backbones.siglip import SentenceEncoder
+    from shotseek.extractors.backbones.loaders import TextTower
 
-BACKBONE = "siglip2"
+BACKBONE = "siglip2"  # the default encoder
 SAVED_AT_ONCE = 64
 # The published files' cache keeps the name under which users have filled it.
 CACHE_NAMES = {"89108de612861dae": "siglip2-f1815ebbae57dd39"}
 
 # The models of an ensemble share one text tower.
-_towers: "WeakValueDictionary[tuple[str, str], SentenceEncoder]" = WeakValueDictionary()
+_towers: "WeakValueDictionary[tuple[str, str], TextTower]" = WeakValueDictionary()
 
 
 class Sentences:
@@ -40,7 +41,7 @@ class Sentences:
         self, column: ColumnSpec, machine: Machine, made_with: Hashes | None = None
     ) -> None:
         self._column, self._machine, self._made_with = column, machine, made_with
-        self.name, self._backbone = column.name, backbone_named(column.name)
+        self.name, self._backbone = column.name, row_of(column)
 
     def check_weights(self) -> None:
         checked_weights(self._column, self._machine)
@@ -64,20 +65,28 @@ class Sentences:
         return cache_folder() / f"sentences-{CACHE_NAMES.get(self.id, self.id)}.sqlite"
 
     @cached_property
-    def _tower(self) -> "SentenceEncoder":
-        from shotseek.extractors.backbones.siglip import SentenceEncoder
+    def _tower(self) -> "TextTower":
+        from shotseek.extractors.backbones.loaders import load_text_tower
         from shotseek.extractors.runtime import choose_runtime
 
         key = (self.id, self._machine.device)
         if (tower := _towers.get(key)) is None:
             runtime = choose_runtime(self._machine.device)
-            tower = _towers[key] = SentenceEncoder(self._weights, runtime)
+            tower = _towers[key] = load_text_tower(self._backbone, self._weights, runtime)
         return tower
 
     @cached_property
-    def pieces(self) -> Pieces:
+    def _pieces(self) -> Pieces | None:
+        """SigLIP alone has a text tower that does without torch, and this is its tokenizer."""
+        if self._backbone.text != SIGLIP_TEXT:
+            return None
         source = self._weights.with_name("tokenizer.json")
         return Pieces(source, cache_folder() / f"pieces-{self.files[source.name][:16]}.sqlite")
+
+    def prepare(self) -> None:
+        """So that the first search is as quick as the rest."""
+        if self._pieces:
+            self._pieces.prepare()
 
     @cached_property
     def _checked(self) -> Path:
@@ -88,8 +97,8 @@ class Sentences:
         """Unit vectors. None is kept, so queries leave no trace."""
         weights, known = self._checked, _read(self._cache, texts)
         if new := [text for text in texts if text not in known]:
-            if self._machine.one_off and self._machine.device in ("auto", "cpu"):
-                vectors = OneOffEncoder(weights, self.pieces)(new)
+            if self._machine.one_off and self._machine.device in ("auto", "cpu") and self._pieces:
+                vectors = OneOffEncoder(weights, self._pieces)(new)
             else:
                 vectors = self._tower(new).numpy()
             known |= zip(new, vectors, strict=True)

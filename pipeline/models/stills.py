@@ -8,7 +8,6 @@ from weakref import WeakValueDictionary
 import numpy as np
 from PIL import Image
 
-from shotseek.extractors.backbones.catalogue import backbone_named
 from shotseek.extractors.backbones.weights import find_weights
 from shotseek.extractors.frames import Picture
 from shotseek.extractors.framing import Framing
@@ -17,7 +16,7 @@ from shotseek.pipeline.common.errors import ModelError
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.models.card import describe_mismatch
 from shotseek.pipeline.store.columns import ColumnSpec
-from shotseek.pipeline.store.features import at_full_rate, backbone_column
+from shotseek.pipeline.store.features import backbone_column, comparable, row_of
 from shotseek.pipeline.store.reading import Ragged
 
 if TYPE_CHECKING:
@@ -29,13 +28,13 @@ _networks: "WeakValueDictionary[tuple[str, str], Network]" = WeakValueDictionary
 
 def checked_weights(column: ColumnSpec, machine: Machine) -> Path:
     """The file of the very weights that made the features `column`."""
-    at_hand = backbone_column(column.name, machine.weights)
-    if at_hand != at_full_rate(column):
+    at_hand = comparable(backbone_column(row_of(column), machine.weights))
+    if at_hand != comparable(column):
         raise ModelError(
             "The weights at hand did not make these features: "
-            f"{describe_mismatch(at_full_rate(column), [at_hand])}."
+            f"{describe_mismatch(comparable(column), [at_hand])}."
         )
-    return find_weights(backbone_named(column.name), machine.weights)
+    return find_weights(row_of(column), machine.weights)
 
 
 def framed(picture: Picture, framing: Framing) -> Picture:
@@ -58,7 +57,7 @@ class Stills:
         key = (self._column.id, self._machine.device)
         if (network := _networks.get(key)) is None:
             runtime = choose_runtime(self._machine.device)
-            network = _networks[key] = Network(backbone_named(self._column.name), weights, runtime)
+            network = _networks[key] = Network(row_of(self._column), weights, runtime)
         return network
 
     def features(self, picture: Picture) -> Ragged:

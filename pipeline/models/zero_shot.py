@@ -79,7 +79,7 @@ class ZeroShotModel(Model):
         (self.folder / WEIGHTS).write_bytes(save(vectors))
         (self.folder / FILES).write_text(json.dumps(self._sentences.files))
         self.card.save(self.folder)
-        self._sentences.pieces.prepare()  # so that the first search is as quick as the rest
+        self._sentences.prepare()
 
     def _concept_vectors(self, names: Sequence[str]) -> NDArray:
         prompts, known = [PROMPT.format(name) for name in names], shipped_vectors(self._sentences)

@@ -6,7 +6,8 @@ from pathlib import Path
 from numpy.typing import NDArray
 
 from shotseek.extractors import frames, sampling
-from shotseek.extractors.backbones.catalogue import Backbone, backbone_named
+from shotseek.extractors.backbones.catalogue import BACKBONES, Backbone, backbone_named
+from shotseek.extractors.backbones.own_rows import as_record, from_record
 from shotseek.extractors.backbones.weights import find_weights
 from shotseek.pipeline.common.choices import Sampling
 from shotseek.pipeline.common.digests import DigestCache, cache_folder, file_stamp, fingerprint
@@ -21,6 +22,8 @@ SAMPLING = {
 }
 # In the recipe of an adaptive column, and of no other.
 KEY_FRAMES = "key_frames"
+# In the recipe of an encoder that a user named: its row, so that the column alone finds it again.
+OWN_ROW = "encoder"
 
 
 def weights_sha256(path: Path) -> str:
@@ -31,19 +34,24 @@ def weights_sha256(path: Path) -> str:
 
 
 def backbone_column(
-    name: str, weights_folder: Path | None, how: Sampling | None = "full"
+    backbone: Backbone | str, weights_folder: Path | None, how: Sampling | None = "full"
 ) -> ColumnSpec:
     """Downloads the weights if need be, since their hash is part of the column's identity."""
-    backbone = backbone_named(name)
+    backbone = backbone_named(backbone) if isinstance(backbone, str) else backbone
+    weights = find_weights(backbone, weights_folder)
     part, side = "middle" if backbone.crop else "whole", backbone.side
     recipe = {
-        "weights_sha256": weights_sha256(find_weights(backbone, weights_folder)),
+        "weights_sha256": weights_sha256(weights),
         "picture": f"{part}, scaled to {side} x {side}",
         "mean": list(backbone.mean),
         "std": list(backbone.std),
         "sampling": SAMPLING[backbone.unit],
         "sequence": backbone.sequence,
     }
+    if shards := [name for name in backbone.files[1:] if name.endswith(".safetensors")]:
+        recipe["shards_sha256"] = [weights_sha256(weights.with_name(name)) for name in shards]
+    if backbone.name not in BACKBONES:
+        recipe[OWN_ROW] = as_record(backbone)
     if frames.RENDERING_VERSION > 1:  # format 1 left it out
         recipe["rendering"] = frames.RENDERING_VERSION
     # Unless told otherwise, only encoders are: the other backbones keep the paper's sampling.
@@ -52,22 +60,33 @@ def backbone_column(
         from shotseek.extractors.recipes import key_frame_settings
 
         recipe[KEY_FRAMES] = fingerprint(key_frame_settings())
-    return ColumnSpec(name, "features", backbone.dim, "float16", recipe)
+    return ColumnSpec(backbone.name, "features", backbone.dim, "float16", recipe)
+
+
+def row_of(column: ColumnSpec) -> Backbone:
+    record = column.recipe.get(OWN_ROW)
+    return from_record(column.name, record) if record else backbone_named(column.name)
 
 
 def backbone_of(column: ColumnSpec) -> Backbone:
     """As it runs to fill the column."""
-    return replace(backbone_named(column.name), adaptive=KEY_FRAMES in column.recipe)
+    return replace(row_of(column), adaptive=KEY_FRAMES in column.recipe)
 
 
-def at_full_rate(column: ColumnSpec) -> ColumnSpec:
-    """Columns for which this is the same differ only in sampling, and a model takes either."""
-    return replace(column, recipe={k: v for k, v in column.recipe.items() if k != KEY_FRAMES})
+def is_encoders(column: ColumnSpec) -> bool:
+    """Whether sentences can be put into the space of these features."""
+    return is_extractable(column) and row_of(column).text is not None
+
+
+def comparable(column: ColumnSpec) -> ColumnSpec:
+    """Without its sampling and where its weights lay. A model takes any for which this is equal."""
+    recipe = {k: v for k, v in column.recipe.items() if k not in (KEY_FRAMES, OWN_ROW)}
+    return replace(column, recipe=recipe)
 
 
 def either_sampling(store: Store, wanted: ColumnSpec) -> ColumnSpec | None:
     """The store's column for these features. Of two, the one that holds more shots."""
-    same = [each for each in store.feature_columns() if at_full_rate(each) == at_full_rate(wanted)]
+    same = [each for each in store.feature_columns() if comparable(each) == comparable(wanted)]
     return max(reversed(same), key=lambda each: len(store.column(each)), default=None)
 
 

@@ -20,7 +20,7 @@ from shotseek.pipeline.indexing.settings import Settings
 from shotseek.pipeline.models.card import describe_mismatch
 from shotseek.pipeline.models.inputs import shot_inputs
 from shotseek.pipeline.store.columns import ColumnSpec
-from shotseek.pipeline.store.features import at_full_rate, either_sampling
+from shotseek.pipeline.store.features import comparable, either_sampling
 from shotseek.pipeline.store.generation import current_generation
 from shotseek.pipeline.store.names import Names
 from shotseek.pipeline.store.reading import ColumnReader, Ragged, blocks_of, offsets_of
@@ -82,10 +82,10 @@ class Library:
             common = [c for c in versions if all(either_sampling(s, c) for s in self._stores)]
             if not common:
                 odd = next(s for s in self._stores if not either_sampling(s, versions[-1]))
-                theirs = [at_full_rate(column) for column in odd.feature_columns()]
+                theirs = [comparable(column) for column in odd.feature_columns()]
                 raise StoreError(
                     f"{odd.path} has other features than {self._stores[0].path}: "
-                    f"{describe_mismatch(at_full_rate(versions[-1]), theirs)}."
+                    f"{describe_mismatch(comparable(versions[-1]), theirs)}."
                 )
             inputs.append(common[-1])
         return inputs

@@ -1,4 +1,4 @@
-"""The `pretrained` recipe: adapt SigLIP 2's pictures and sentences to each other."""
+"""The `pretrained` recipe: adapt an encoder's pictures and sentences to each other."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from shotseek.pipeline.concepts.bank import ConceptBank
 from shotseek.pipeline.models.adapters import SHARPNESS, AdaptedNetwork
 from shotseek.pipeline.models.sentences import BACKBONE, Sentences
 from shotseek.pipeline.store.columns import ColumnSpec
-from shotseek.pipeline.store.features import is_extractable
+from shotseek.pipeline.store.features import is_encoders, row_of
 from shotseek.pipeline.training import losses
 from shotseek.pipeline.training.dataset import Dataset
 from shotseek.pipeline.training.decoder_fit import fit_decoder
@@ -47,32 +47,31 @@ class FromPretrained(Learner):
         inputs: Sequence[ColumnSpec],
         machine: Machine,
     ) -> None:
-        found = [column for column in inputs if column.name == BACKBONE and is_extractable(column)]
-        if not found:
-            raise InputError(
-                f"The recipe pretrained needs {BACKBONE} among its features, not only "
-                f"{', '.join(column.name for column in inputs)}: index with --backbone {BACKBONE}."
-            )
-        self._inputs, self.dim = inputs, found[0].width + 1
-        self._sentences = Sentences(found[0], machine)
+        encoder = _choose_encoder(inputs, request.encoder)
+        self._inputs, self.dim = inputs, encoder.width + 1
+        self._sentences = Sentences(encoder, machine)
         self._sentences.check_weights()
         usual = SMALL_CAPTIONS_PER_CLIP if size == "small" else None
         self._per_clip = request.captions_per_clip or usual
         self.details, self.settings = {"captions_per_clip": self._per_clip}, []
+        if encoder.name != BACKBONE:  # as in the first release's models, none stands for that one
+            self.details["encoder"] = encoder.name
 
     def choose_captions(self, data: Dataset) -> NDArray:
         return some_captions(data.sentences, data.clip_of, self._per_clip)
 
     def start(self, data: Dataset) -> int:
         captions = self.choose_captions(data)
-        log.info("SigLIP 2 reads %d captions; all %d teach the concepts.", len(captions), len(data))
+        name = self._sentences.name
+        log.info("%s reads %d captions; all %d teach the concepts.", name, len(captions), len(data))
         sentences = [data.sentences[caption] for caption in captions]
         self._data, self._clip_of = data, data.clip_of[captions]
         self._vectors = self._encoded(sentences, "captions")
         self._held = _held_matrix(data.bank, sentences).to(data.device)
         self.details["references"] = references = min(len(captions), MOST_REFERENCES)
         self.details["files"] = self._sentences.files
-        self.network = AdaptedNetwork(self._inputs, len(data.bank), references).to(data.device)
+        network = AdaptedNetwork(self._inputs, name, len(data.bank), references)
+        self.network = network.to(data.device)
         self.network.text.centre.copy_(self._vectors.mean(0))
         self.network.video.centre.copy_(data.means(data.spread(CENTRING_CLIPS)).mean(0))
         self._fit_the_rest()
@@ -83,7 +82,7 @@ class FromPretrained(Learner):
         """Not in `start`, so that epoch 0 is zero-shot search and nothing else."""
         network = self.network
         pictures = functional.normalize(
-            self._data.means(self._data.spread(CENTRING_CLIPS))[:, network.siglip]
+            self._data.means(self._data.spread(CENTRING_CLIPS))[:, network.encoders_part]
         )
         network.video.correction.bias.copy_(-CENTRING * pictures.mean(0))
         network.text.correction.bias.copy_(-CENTRING * network.text.centre)
@@ -113,7 +112,7 @@ class FromPretrained(Learner):
         network.usual_hubness.copy_(network.hubness(sample).mean())
         embeddings = self.embed_all(data)
         network.covariance.copy_(embeddings.T.cov(correction=0))
-        # What SigLIP makes of a concept: how the captions that hold it differ from the rest.
+        # What the encoder makes of a concept: how the captions that hold it differ from the rest.
         priors = functional.pad(self._held @ texts.sub_(texts.mean(0)), (0, 1))
         fit_decoder(network.decoder, embeddings, priors, data)
         variances = ((references @ network.covariance[:-1, :-1]) * references).sum(1)
@@ -127,6 +126,25 @@ class FromPretrained(Learner):
 
     def _encoded(self, texts: Sequence[str], what: str) -> Tensor:
         return torch.from_numpy(self._sentences.encode_and_keep(texts, what)).to(self._data.device)
+
+
+def _choose_encoder(inputs: Sequence[ColumnSpec], wanted: str | None) -> ColumnSpec:
+    """The one that reads the captions. The other features only help to correct its pictures."""
+    encoders = {column.name: column for column in inputs if is_encoders(column)}
+    if not encoders:
+        raise InputError(
+            f"The recipe pretrained needs {BACKBONE} among its features, not only "
+            f"{', '.join(column.name for column in inputs)}, or else another encoder: "
+            f"index with --backbone {BACKBONE} or --encoder."
+        )
+    for column in encoders.values():
+        if wanted in (column.name, row_of(column).published_as):
+            return column
+    if wanted:
+        raise InputError(
+            f"There is no encoder {wanted!r} among the features; choose from {', '.join(encoders)}."
+        )
+    return encoders.get(BACKBONE) or next(iter(encoders.values()))
 
 
 def some_captions(sentences: Sequence[str], clip_of: NDArray, per_clip: int | None) -> NDArray:

@@ -42,9 +42,14 @@ class TrainingRequest(MachineOptions):
     wordnet: OptionalPath = option(
         None, "For the recipe unlikelihood: add the antonyms in this copy of WordNet.", "DIR"
     )
+    encoder: str | None = option(
+        None,
+        "For the recipe pretrained: the encoder to adapt. By default siglip2, or else the first.",
+        "NAME",
+    )
     captions_per_clip: int | None = option(
         None,
-        "For the recipe pretrained: how many SigLIP 2 encodes. By default 6 if small, else all.",
+        "For the recipe pretrained: how many are encoded. By default 6 if small, else all.",
         "N",
         ge=1,
     )
@@ -59,6 +64,7 @@ class TrainingRequest(MachineOptions):
         for flag, given, is_used in (
             ("--exclusive", self.exclusive, self.recipe == "unlikelihood"),
             ("--wordnet", self.wordnet, self.recipe == "unlikelihood"),
+            ("--encoder", self.encoder, self.recipe == "pretrained"),
             ("--captions-per-clip", self.captions_per_clip, self.recipe == "pretrained"),
             ("--word-vectors", self.word_vectors, self.recipe != "pretrained"),
         ):

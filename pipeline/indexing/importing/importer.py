@@ -26,11 +26,10 @@ from shotseek.pipeline.indexing.stages.prepare import adopt_job, prepare
 from shotseek.pipeline.indexing.stages.repair import repair_for_import
 from shotseek.pipeline.indexing.stages.survey import mode_for_imported
 from shotseek.pipeline.models.card import Card
-from shotseek.pipeline.models.sentences import BACKBONE
 from shotseek.pipeline.sources.collection import Collection, check_source
 from shotseek.pipeline.sources.files import Listing
 from shotseek.pipeline.store.columns import IMPORTED_SHOTS, ColumnSpec
-from shotseek.pipeline.store.features import backbone_column, imported_column
+from shotseek.pipeline.store.features import backbone_column, imported_column, is_encoders
 from shotseek.pipeline.store.generation import Origin, undamaged_generation
 from shotseek.pipeline.store.names import Names
 from shotseek.pipeline.store.reading import blocks_of
@@ -101,7 +100,9 @@ def _import(
     )
     rows = [*matched.values(), *(groups[id_] for id_ in created)]
     imported = _write(store, column, file, keys, ids, rows, len(created))
-    if declared and not (declared.name == BACKBONE and settings.unchosen):
+    if declared and settings.unchosen and is_encoders(declared):
+        settings = replace(settings, encoders=[declared.name])
+    elif declared:
         # So that a bare `index` fills in the shots that the file lacked.
         settings = replace(settings, backbones=sorted({*settings.backbones, declared.name}))
     settings.commit(store)
@@ -185,13 +186,13 @@ def _write(
 def _models(
     store: Store, column: ColumnSpec, machine: Machine
 ) -> tuple[dict[str, Card], list[str]]:
-    """The store keeps its models. One with none can be searched zero-shot, given SigLIP 2's."""
-    generation, unchosen = undamaged_generation(store), Settings.of(store).unchosen
+    """The store keeps its models. One with none can be searched zero-shot, given an encoder's."""
+    generation, settings = undamaged_generation(store), Settings.of(store)
     if generation and generation.manifest.models:
         cards = {name: Card.stored(store, id_) for name, id_ in generation.manifest.models.items()}
         return cards, generation.manifest.default_models
     was_damaged = not generation and store.history.published  # then the settings know the models
-    if (unchosen and column.name == BACKBONE) or (was_damaged and not unchosen):
+    if column.name in settings.encoders or (was_damaged and not settings.unchosen):
         job = prepare(
             IndexRequest.of(store=store.path, weights=machine.weights, device=machine.device)
         )

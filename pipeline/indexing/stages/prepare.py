@@ -9,20 +9,21 @@ from shotseek.pipeline.common.digests import file_sha256
 from shotseek.pipeline.common.errors import InputError, ModelError, StoreDamaged
 from shotseek.pipeline.common.machine import Machine, weights_folder
 from shotseek.pipeline.common.paths import absolute
+from shotseek.pipeline.indexing.encoders import with_encoders
 from shotseek.pipeline.indexing.profiles import Profile
 from shotseek.pipeline.indexing.request import IndexRequest
 from shotseek.pipeline.indexing.settings import Settings
 from shotseek.pipeline.indexing.stages.catalogue import shots_without_video
 from shotseek.pipeline.indexing.stages.survey import mode_for_imported
 from shotseek.pipeline.indexing.worker.text_readers import reader_module
-from shotseek.pipeline.models.card import CARD, WEIGHTS, ZERO_SHOT_MODELS, Card, zero_shot_name
+from shotseek.pipeline.models.card import CARD, WEIGHTS, Card, zero_shot_name
 from shotseek.pipeline.models.loading import load_model
 from shotseek.pipeline.models.same_weights import check_same_weights
 from shotseek.pipeline.models.zero_shot import ZeroShotModel, zero_shot_card
 from shotseek.pipeline.sources.collection import check_source
 from shotseek.pipeline.sources.files import Listing
 from shotseek.pipeline.store.columns import ColumnSpec
-from shotseek.pipeline.store.features import backbone_column, is_extractable
+from shotseek.pipeline.store.features import backbone_column, is_extractable, row_of
 from shotseek.pipeline.store.seals import seal_and_move
 from shotseek.pipeline.store.store import Store
 from shotseek.pipeline.store.texts import SCREEN_TEXT, SPEECH, text_column
@@ -53,7 +54,7 @@ def prepare(request: IndexRequest) -> IndexJob:
     Store.check_creatable(path)
     store = Store(path) if Store.exists(path) else None
     commits, remembered = store.history.commits if store else 0, Settings.of(store)
-    settings = remembered.updated(request)
+    settings = with_encoders(remembered.updated(request), remembered, request)
     imported_shots = shots_without_video(store) if store and not remembered.source else {}
     listing = check_source(Path(settings.source), settings.shots) if settings.source else None
     if listing:
@@ -75,15 +76,21 @@ def prepare(request: IndexRequest) -> IndexJob:
             _check_weights(folder, cards[name])
 
     profile = settings.profile or Profile()
-    encoders = [*profile.encoders, *settings.encoders]
-    encoders += [encoder for encoder, model in ZERO_SHOT_MODELS.items() if model in named]
+    encoders = replace(settings, models=dict.fromkeys(named)).zero_shot_encoders
+    if request.drop_encoders and not (encoders or cards):
+        raise InputError("That would leave the store with no model: name another with --encoder.")
     if request.concepts and not encoders:
         raise InputError("--concepts is for the zero-shot model, which this store does not use.")
-    names = [*profile.backbones, *settings.backbones, *encoders]
-    names += [each.name for card in cards.values() for each in card.inputs if is_extractable(each)]
-    features = {
-        name: backbone_column(name, weights, settings.sampling) for name in sorted({*names})
-    }
+    rows = {c.name: row_of(c) for card in cards.values() for c in card.inputs if is_extractable(c)}
+    # Where the store has its own row of an encoder, that says where the files lie.
+    names = [
+        *profile.backbones,
+        *settings.backbones,
+        *encoders,
+        *rows.keys() & settings.own_encoders,
+    ]
+    rows |= {name: settings.backbone(name) for name in names}
+    features = {n: backbone_column(rows[n], weights, settings.sampling) for n in sorted(rows)}
     if store:
         check_same_weights(store, features.values(), weights)
     imported = (
@@ -93,7 +100,7 @@ def prepare(request: IndexRequest) -> IndexJob:
         name: card.fitted(name, [*features.values(), *imported]) for name, card in cards.items()
     }
     settings = replace(settings, models={n: cards[n].id if n in cards else None for n in named})
-    for name in sorted(encoders):
+    for name in encoders:
         cards[zero_shot_name(name)] = zero_shot_card(features[name], settings.concepts)
     wanted = {SPEECH: settings.speech, SCREEN_TEXT: settings.screen_text}
     texts = [_text_column(name, weights) for name, is_wanted in wanted.items() if is_wanted]
@@ -133,7 +140,7 @@ def _named_models(
             name: _own_copy(store, name, id_) if id_ and store else None for name, id_ in remembered
         }
     named: dict[str, Path | None] = {}
-    zero_shot = ZERO_SHOT_MODELS.values()
+    zero_shot = settings.zero_shot_models
     for given in request.models:
         folder = None if given in zero_shot else absolute(given)
         name = folder.name if folder else given
