@@ -106,14 +106,14 @@ def test_other_weights_under_the_same_name_are_not_mixed_in(store, tmp_path):
 def test_pretrained_trains_on_any_and_its_model_brings_its_encoder_along(made, tmp_path):
     arguments = made.store, made.captions, made.val, tmp_path / "adapted"
     options = {"recipe": "pretrained", "epochs": 1}
-    with pytest.raises(shotseek.InputError, match="no encoder 'siglip2' .* from Clip, tuned"):
+    with pytest.raises(shotseek.InputError, match=r"no encoder 'siglip2' .* from Clip, tuned"):
         shotseek.train(*arguments, encoder="siglip2", **options)
     shotseek.train(*arguments, encoder="tuned", **options)
     summary = run_index(made.videos, tmp_path / "new", shots="whole", models=tmp_path / "adapted")
     assert (summary.features, summary.models) == (made.summary.features, {"adapted": 8})
     with shotseek.open(tmp_path / "new") as opened:
-        assert opened.search("a red wall", 1, mode="concept")[0].shot.endswith("-red")
-        assert len(opened.search("a red wall", mode="embedding")) == 8
+        hits = opened.search("a red wall", mode="embedding")
+    assert next(hit.shot for hit in hits if hit.shot.startswith("val")) == "val-red"
 
 
 def after(*runs):

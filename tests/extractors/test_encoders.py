@@ -78,7 +78,7 @@ def with_small_text(architecture, side):
     ("architecture", "side", "preprocess"),
     [
         (None, 48, {}),
-        ("PE-Core-T-16-384", 96, {"resize_mode": "squash", "mean": [0.5] * 3, "std": [0.5] * 3}),
+        ("PE-Core-T-16-384", 384, {"resize_mode": "squash", "mean": [0.5] * 3, "std": [0.5] * 3}),
         ("MobileCLIP2-S0", 64, {"mean": [0] * 3, "std": [1] * 3}),
     ],
 )
