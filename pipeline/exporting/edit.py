@@ -97,7 +97,8 @@ class Edit:
     @cached_property
     def size(self) -> tuple[int, int]:
         """Upright, with square pixels, and even."""
-        width, height = self._most_seen(lambda footage: footage.shown_size)
+        given = self._selection.options.sides
+        width, height = given or self._most_seen(lambda footage: footage.shown_size)
         return max(2, width // 2 * 2), max(2, height // 2 * 2)
 
     @cached_property

@@ -111,7 +111,7 @@ def _notes(edit: Edit) -> Iterator[str]:
     if others := sorted({media.rate for media in edit.files} - {edit.rate}):
         yield (
             f"An EDL has one rate, so the timecodes of the videos at "
-            f"{' and '.join(map(rate_name, others))} frames a second are counted at {rate}. "
+            f"{', '.join(map(rate_name, others))} frames a second are counted at {rate}. "
             "A comment gives their own. The other timelines keep each video's rate."
         )
     if any(_channels(media) > MOST_CHANNELS for media in edit.files):

@@ -1,5 +1,6 @@
 """How shots are exported, apart from where to."""
 
+import re
 from fractions import Fraction
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from shotseek.pipeline.exporting.formats import REEL
 from shotseek.pipeline.exporting.rates import TIMELINE_RATES, rate_name
 
 MOST_HANDLE_SECONDS = 3600
+LEAST_SIDE, MOST_SIDE = 16, 8192
 RATE_NAMES = ", ".join(map(rate_name, TIMELINE_RATES))
 
 
@@ -23,6 +25,21 @@ def _known_rate(given: float | None) -> float | None:
     if given is not None and not abs(_nearest_rate(given) - given) < 0.005:  # so 23.98 will do
         raise InputError(f"A timeline's rate is one of {RATE_NAMES}, not {given:g}.")
     return given
+
+
+def _sides(size: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,5})\s*[xX:]\s*(\d{1,5})\s*", size)
+    width, height = map(int, match.groups()) if match else (0, 0)
+    if not all(LEAST_SIDE <= side <= MOST_SIDE and side % 2 == 0 for side in (width, height)):
+        raise InputError(
+            f"A size is two even numbers from {LEAST_SIDE} to {MOST_SIDE:,}, "
+            f"as in 1920x1080, not {size!r}."
+        )
+    return width, height
+
+
+def _known_size(size: str | None) -> str | None:
+    return size and "{}x{}".format(*_sides(size))
 
 
 def _readable_roots(roots: tuple[str, ...]) -> tuple[str, ...]:
@@ -56,6 +73,9 @@ class ExportOptions(Request):
     rate: Annotated[float | None, AfterValidator(_known_rate)] = option(
         None, "The frame rate of a timeline or a reel. By default that of most footage.", "FPS"
     )
+    size: Annotated[str | None, AfterValidator(_known_size)] = option(
+        None, "The picture size of a timeline or a reel. By default that of most footage.", "WxH"
+    )
     marker: str | None = option(
         None, "What a timeline's markers say of shots with no query of their own.", "TEXT"
     )
@@ -67,6 +87,10 @@ class ExportOptions(Request):
     @property
     def exact_rate(self) -> Fraction | None:
         return _nearest_rate(self.rate) if self.rate else None
+
+    @property
+    def sides(self) -> tuple[int, int] | None:
+        return _sides(self.size) if self.size else None
 
     def check_fits(self, format: str) -> None:
         if self.burn_in and format != REEL:

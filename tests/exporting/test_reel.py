@@ -52,10 +52,12 @@ def test_sound_is_in_step_after_many_shots_of_mixed_rates(archive, tmp_path):
 
 
 def test_other_shapes_are_boxed_and_keep_their_colours(archive, tmp_path):
-    archive.export([f"{ODD}_2", "upright_1", "wide_3"], out := tmp_path / "reel.mp4")
+    archive.export(
+        [f"{ODD}_2", "upright_1", "wide_3"], out := tmp_path / "reel.mp4", size="448X256"
+    )
     with av.open(out) as container:
         [stream] = container.streams  # no pick has sound
-        assert (stream.width, stream.height, stream.pix_fmt) == (224, 128, "yuv420p")
+        assert (stream.width, stream.height, stream.pix_fmt) == (448, 256, "yuv420p")
     frames = [frame.render(224, 128) for frame in PyAVReader(out)]
     found = [frames[n][y, x] for n in (0, 30, -1) for x, y in ((112, 70), (20, 70), (112, 120))]
     green, red, blue, black = COLOURS["green"], COLOURS["red"], COLOURS["blue"], (0, 0, 0)

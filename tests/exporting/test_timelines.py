@@ -260,6 +260,7 @@ def test_the_command_takes_the_options_and_marks_the_query(cli, editors_store, t
         (["--handles", "-1"], "handles should be greater"),
         (["--handles", "nan"], "handles should be"),
         (["--rate", "27"], "one of 23.976, 24, 25"),
+        (["--size", "1921x1080"], "two even numbers"),
         (["--burn-in"], "Only a reel"),
         (["--format", "reel"], "A reel is an .mp4"),
     ):

@@ -32,7 +32,7 @@ def test_a_searchs_answer_becomes_a_marked_timeline(api):
     assert made.text.count("* QUERY: red") == 2
     assert made.headers["content-disposition"] == 'attachment; filename="_a_b.edl"'
     assert "import it at 25" in json.loads(made.headers["shotseek-notes"])[0]
-    for bad in ({"media_root": 5}, {"media_root": "a"}, {"rate": 7}, {"marker": "a" * 2001}):
+    for bad in ({"media_root": 5}, {"media_root": "a"}, {"size": "7x7"}, {"marker": "a" * 2001}):
         assert api.post("export", json=found | bad).status_code == 400
 
 
@@ -53,7 +53,7 @@ def downloaded(page, control):
 
 def test_options_reach_the_file_and_its_notes_are_shown(page, picks, archive):
     picks.get_by_text("Export options").press("Enter")
-    for keys in ("0.2", "50", f"{archive.videos}=D:\\Média", " "):
+    for keys in ("0.2", "50", "", f"{archive.videos}=D:\\Média", " "):
         page.keyboard.press("Tab")
         page.keyboard.type(keys)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -26,6 +26,7 @@ const FORMATS = {
 };
 const NEED_THE_VIDEOS = [...FORMATS.Timeline, ...FORMATS.Video].map(([format]) => format);
 const RATES = [23.976, 24, 25, 29.97, 30, 50, 59.94, 60];
+const SIZES = ["1280x720", "1920x1080", "3840x2160", "1080x1920", "1080x1080"];
 const MEDIA_ROOT = "media root"; // the browser keeps it, since it describes the browser's machine
 
 async function save(response, download) {
@@ -77,12 +78,14 @@ async function follow(button, ticket, ended) {
 
 /** Gives the server's notes on the file. */
 async function exportFile(button, wanted) {
-  const [ticket, ended] = [crypto.getRandomValues(new Uint32Array(4)).join("-"), new AbortController()];
+  const ticket = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const ended = new AbortController();
   const headers = { "content-type": "application/json", accept: "video/mp4, */*" };
   const body = JSON.stringify({ ...wanted, ticket });
   follow(button, ticket, ended);
   try {
-    const response = await request("export", {}, { method: "POST", headers, body, signal: ended.signal });
+    const how = { method: "POST", headers, body, signal: ended.signal };
+    const response = await request("export", {}, how);
     await save(response, nameIn(response));
     return JSON.parse(response.headers.get("shotseek-notes") ?? "[]");
   } finally {
@@ -98,9 +101,15 @@ export function exportButton(label, what, title) {
 
 function optionFields() {
   const handles = el("input", { type: "number", min: 0, max: 3600, step: "any", placeholder: "0" });
-  const rates = RATES.map((rate) => el("option", { value: rate }, `${rate} frames a second`));
-  const usual = el("option", { value: "" }, "The footage's rate");
-  const rate = el("select", { "aria-label": "Frame rate" }, usual, rates);
+  const choice = (label, usual, values, unit) =>
+    el(
+      "select",
+      { "aria-label": label },
+      el("option", { value: "" }, usual),
+      values.map((value) => el("option", { value }, `${value} ${unit}`)),
+    );
+  const rate = choice("Frame rate", "Rate: automatic", RATES, "frames a second");
+  const size = choice("Picture size", "Size: automatic", SIZES, "pixels");
   const root = el("input", {
     value: localStorage.getItem(MEDIA_ROOT),
     placeholder: "/videos=/Volumes/Media",
@@ -114,21 +123,27 @@ function optionFields() {
   const fields = [
     field("handles", "Handles", "Seconds to add before and after each shot", handles, "s"),
     rate,
+    size,
     field("media-root", "Media root", "The videos' folder on the server = on this machine", root),
     el("label", { class: "tick" }, burnIn, "Show file and timecode in the reel"),
   ];
   const values = (format) => ({
     handles: Number(handles.value),
     rate: Number(rate.value) || null,
+    size: size.value || null,
     media_root: root.value.trim() || [],
     burn_in: burnIn.checked && format === "reel",
   });
-  return { fields, values };
+  return { row: el("div", { class: "row" }, fields), values };
 }
 
 function makePanel() {
   const options = optionFields();
-  const topic = el("input", { "aria-label": "TREC topic", placeholder: "TREC topic", maxlength: 200 });
+  const topic = el("input", {
+    "aria-label": "TREC topic",
+    placeholder: "TREC topic",
+    maxlength: 200,
+  });
   const told = el("div", { class: "told", role: "status" });
   const tell = (texts, kind) => fill(told, texts.map((text) => el("p", { class: kind }, text)));
   function formatButton([format, label, title]) {
@@ -142,14 +157,19 @@ function makePanel() {
     return busyButton(work, { title }, [icon("save"), label], (text) => tell([text], "error"));
   }
   const groups = Object.entries(FORMATS).map(([kind, formats]) =>
-    el("div", { class: "row", role: "group", "aria-label": kind }, el("h3", {}, kind), formats.map(formatButton)),
+    el(
+      "div",
+      { class: "row", role: "group", "aria-label": kind },
+      el("h3", {}, kind),
+      formats.map(formatButton),
+    ),
   );
   groups.at(-1).append(el("div", { class: "field topic" }, topic));
   return el(
     "section",
     { class: "exports", "aria-label": "Export" },
     el("div", { class: "row formats" }, groups),
-    el("details", {}, el("summary", {}, "Export options"), el("div", { class: "row" }, options.fields)),
+    el("details", {}, el("summary", {}, "Export options"), options.row),
     told,
   );
 }
