@@ -9,7 +9,8 @@ from shotseek.operating_system import desktop_path, from_desktop_path
 from shotseek.pipeline.store.names import composed
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
-_WINDOWS = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\")
+_WINDOWS = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\[^\\/]+[\\/][^\\/]")  # a drive, or a server's share
+_NO_FILE_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # other surrogates stand for bytes
 
 
 def readings(root: str) -> list[tuple[str, str]]:
@@ -19,7 +20,8 @@ def readings(root: str) -> list[tuple[str, str]]:
 
 
 def _is_whole(path: str) -> bool:
-    return bool(path.startswith("/") or _URL.match(path) or _WINDOWS.match(path))
+    is_rooted = path.startswith("/") or _URL.match(path) or _WINDOWS.match(path)
+    return bool(is_rooted) and not _NO_FILE_NAME.search(path)
 
 
 def rerooted(path: str, roots: Sequence[str]) -> str | None:

@@ -244,6 +244,12 @@ def test_a_media_root_moves_whole_folders(roots, address, url):
     assert addresses.as_url(address).startswith(url)
 
 
+@pytest.mark.parametrize("root", ["/videos", "/videos=media", "=/a", r"/a=\\nas", "/a=/\ud800"])
+def test_a_media_root_that_names_no_two_folders_is_refused(archive, tmp_path, root):
+    with pytest.raises(shotseek.InputError, match="FROM=TO"):
+        archive.export("pal_1", tmp_path / "a.xml", media_root=root)
+
+
 def test_the_command_takes_the_options_and_marks_the_query(cli, editors_store, tmp_path):
     def export(*words):
         return cli("export", "green", "--video", "pal", "-k", 1, "--store", editors_store, *words)
