@@ -37,7 +37,7 @@ class SmolVLM:
     def features(self, picture: Image.Image) -> NDArray[np.float32]:
         """A row for each of the tokens that stand for the picture."""
         side = self._network.config.vision_config.image_size
-        square = picture.convert("RGB").resize((side, side), Image.Resampling.LANCZOS)
+        square = picture.resize((side, side), Image.Resampling.LANCZOS)
         pixels = torch.from_numpy(np.array(square)).permute(2, 0, 1)[None] / 127.5 - 1
         with self._runtime.turn():
             pixels = pixels.to(self._runtime.device, self._runtime.dtype)

@@ -1,10 +1,17 @@
 """What judges have worked out, kept in the cache folder. Its keys are hashes, and hold no query."""
 
+import hashlib
+import io
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
-from shotseek.pipeline.common.digests import cache_folder
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from shotseek.pipeline.common.digests import cache_folder, fingerprint
 
 
 @dataclass(frozen=True)
@@ -35,3 +42,14 @@ class Cache:
 ANSWERS = Cache("answers", 1_000_000)  # 60 MB
 # A picture's features serve every query, and are most of a judge's work. SmolVLM's take 123 kB.
 FEATURES = Cache("features", 2000)
+
+
+def kept_features(
+    network: str, jpeg: bytes, compute: Callable[[Image.Image], NDArray]
+) -> NDArray[np.float16]:
+    """In one row. They are rounded the first time too, so the cache changes no answer."""
+    key = fingerprint([network, hashlib.sha256(jpeg).hexdigest()])
+    if not (kept := FEATURES.get(key)):
+        features = compute(Image.open(io.BytesIO(jpeg)).convert("RGB"))
+        FEATURES.put(key, kept := features.astype(np.float16).tobytes())
+    return np.frombuffer(kept, np.float16)

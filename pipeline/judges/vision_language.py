@@ -1,7 +1,5 @@
 """SmolVLM on this machine: how likely is it to answer yes, and not no?"""
 
-import hashlib
-import io
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,13 +9,9 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
-
 from shotseek.pipeline.common.digests import fingerprint
 from shotseek.pipeline.common.errors import InputError
-from shotseek.pipeline.judges.cache import FEATURES
+from shotseek.pipeline.judges.cache import kept_features
 from shotseek.pipeline.judges.judge import WORDING, Judge, question
 from shotseek.pipeline.store.features import weights_sha256
 
@@ -71,12 +65,7 @@ class VisionLanguageJudge(Judge):
 
     def score(self, jpegs: Sequence[bytes], sentence: str, deadline: float) -> float:
         with self._turn:
-            pictures = [self._features(jpeg) for jpeg in jpegs]
+            pictures = [
+                kept_features(self._weights_id, jpeg, self._network.features) for jpeg in jpegs
+            ]
             return self._network.probability_of_yes(pictures, question(sentence, len(jpegs)))
-
-    def _features(self, jpeg: bytes) -> NDArray[np.float16]:
-        key = fingerprint([self._weights_id, hashlib.sha256(jpeg).hexdigest()])
-        if not (kept := FEATURES.get(key)):
-            features = self._network.features(Image.open(io.BytesIO(jpeg)))
-            FEATURES.put(key, kept := features.astype(np.float16).tobytes())
-        return np.frombuffer(kept, np.float16)

@@ -1,19 +1,21 @@
 """Search a generation: retrieve, re-rank, page."""
 
 from threading import Event
+from typing import TYPE_CHECKING
 
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.common.results import Results
-from shotseek.pipeline.search.asking import PictureAt
 from shotseek.pipeline.search.loaded_models import LoadedModels
 from shotseek.pipeline.search.outside import retrieve_and_fuse
 from shotseek.pipeline.search.page import page
 from shotseek.pipeline.search.request import SearchRequest
 from shotseek.pipeline.search.rerank import rerank
 from shotseek.pipeline.search.retrieve import Retrieved
-from shotseek.pipeline.search.second_look import SecondLooks
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.store.generation import Generation
+
+if TYPE_CHECKING:
+    from shotseek.pipeline.search.asking import PictureAt
 
 
 class Searcher:
@@ -22,12 +24,11 @@ class Searcher:
         generation: Generation,
         machine: Machine,
         shots: ShotLookup | None = None,
-        picture_at: PictureAt | None = None,
+        picture_at: "PictureAt | None" = None,
     ) -> None:
         self.shots = shots or ShotLookup(generation)
         self.models = LoadedModels(self.shots, machine)
-        picture_at = picture_at or (lambda hit, at: self.shots.thumbnail(hit.shot))
-        self._second_looks = SecondLooks(self.models, self.shots, picture_at)
+        self._picture_at = picture_at or (lambda hit, at: self.shots.thumbnail(hit.shot))
 
     def retrieve(self, request: SearchRequest) -> Retrieved:
         return retrieve_and_fuse(self.models, self.shots, request)
@@ -36,5 +37,8 @@ class Searcher:
         retrieved = self.retrieve(request)
         ranking = rerank(retrieved, self.shots, request)
         if request.rerank:
-            return self._second_looks.page(ranking, retrieved, request, stop)
+            from shotseek.pipeline.search.second_look import SecondLooks
+
+            looks = SecondLooks(self.models, self.shots, self._picture_at)
+            return looks.page(ranking, retrieved, request, stop)
         return page(ranking, retrieved, self.shots, request)
