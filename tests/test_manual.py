@@ -28,7 +28,7 @@ COMMAND = re.compile(r"(?:^ *|^ *docker .* )shotseek ([a-z].*)", re.M)
 # The guides are run whole all the same, but for serving.
 ONLY_PARSED = re.compile(
     r"vireo21|v3c1|dual-task|--as resnet|--ray| /|http|serve|deploy|demo|doctor"
-    r"|--rerank s|--speech|--screen-text"
+    r"|--rerank s|--speech|--screen-text|dres"
 )
 PLACEHOLDERS = {"DIR": "store", "SOURCE": "videos", "FEATURES": "features"}
 
