@@ -319,18 +319,6 @@ def test_picks_and_links_follow_their_footage_and_say_when_it_is_gone(page, weig
         page.close()
 
 
-def test_picks_with_no_key_are_trusted_only_with_their_times(page, archive):
-    old = [{"shot": f"late_{n}", "video": "late", "start": 0, "end": 1, "score": 1} for n in (1, 2)]
-    visit(page, "/")
-    keep = "([name, picks]) => localStorage.setItem(name, picks)"
-    page.evaluate(keep, [f"picks of {archive.videos}", json.dumps(old)])
-    visit(page, "/?view=picks")
-    expect(card(page, "late_2").locator("..")).to_contain_text("The footage is gone")
-    assert exported_shots(page) == ["late_1"]
-    visit(page, "/?q=green")
-    expect(page.locator('.card [aria-pressed="true"]')).to_have_count(1)
-
-
 def test_concepts_and_status_are_browsed(page):
     visit(page, "/?view=concepts")
     page.get_by_label("Find a concept").fill("BLU")

@@ -4,7 +4,7 @@ import { go, href } from "./address.js";
 import { url } from "./api.js";
 import { $, clipped, el, iconButton } from "./dom.js";
 import { matchLine, timedMatch } from "./matches.js";
-import { isPicked, picked, togglePick } from "./picks.js";
+import { isFootagePicked, isPicked, togglePick } from "./picks.js";
 import { footage, reference } from "./references.js";
 import { moreLike } from "./refining.js";
 import { dayOf, length, nameOf, span } from "./words.js";
@@ -85,9 +85,8 @@ function cardAround(link, hit, tools) {
 export const pickState = (hit) => ({ "data-pick": footage(hit), "aria-pressed": isPicked(hit) });
 
 export function markPicks() {
-  const chosen = new Set(picked().map(footage));
   for (const button of document.querySelectorAll("[data-pick]")) {
-    button.ariaPressed = chosen.has(button.dataset.pick);
+    button.ariaPressed = isFootagePicked(button.dataset.pick);
   }
 }
 

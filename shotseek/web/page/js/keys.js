@@ -3,7 +3,8 @@
 import { go } from "./address.js";
 import { hitOf, moveFocus } from "./cards.js";
 import { $ } from "./dom.js";
-import { togglePick } from "./picks.js";
+import { writeNote } from "./notes.js";
+import { togglePick, undo } from "./picks.js";
 import { replay, stepFrames, toFirstFrame, togglePlaying, toLastFrame } from "./player.js";
 import { moreLike, onlyVideo } from "./refining.js";
 import { changeSpeed, skip } from "./transport.js";
@@ -13,6 +14,7 @@ import { stepInVideo, viewedHit } from "./viewer.js";
 const ARROWS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"];
 const SKIP = 5; // seconds
 const TYPED_IN = "textarea, input:not([type=range], [type=checkbox])";
+const ONCE = ["p", "n", "u", "i", "o", "s", "S"]; // held down, they would wipe picks or flood DRES
 let clicked = null; // the control that has the focus only because the mouse was on it
 
 const press = (selector) => () => $(selector).click();
@@ -20,6 +22,7 @@ const press = (selector) => () => $(selector).click();
 const onAShot = (hit) =>
   hit && {
     p: () => togglePick(hit),
+    n: () => writeNote(hit),
     m: () => go(moreLike(hit)),
     v: () => go(onlyVideo(hit.video)),
   };
@@ -37,6 +40,7 @@ const inViewer = (hit) => ({
   End: toLastFrame,
   "<": () => changeSpeed(-1),
   ">": () => changeSpeed(1),
+  u: undo,
   f: press("#full"),
   h: press("#open-here"),
   ArrowLeft: press("#previous-hit"),
@@ -70,6 +74,7 @@ const onPage = (target) => ({
     $("#q").focus(); // which `select` does only in some browsers
     $("#q").select();
   },
+  u: undo,
   g: press("#toggle-group"),
   "?": press("#show-keys"),
 });
@@ -96,12 +101,13 @@ export function listenToKeys() {
   });
   addEventListener("keydown", (event) => {
     if (event.key === "Tab") clicked = null;
+    if (event.repeat && event.key === "Enter" && event.target.matches("button")) event.preventDefault();
     if (event.defaultPrevented || event.isComposing) return;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const keys = keysFor(event.target);
     const action = (event.shiftKey && keys[`Shift+${event.key}`]) || keys[event.key];
     if (!action) return;
     event.preventDefault();
-    action();
+    if (!(event.repeat && ONCE.includes(event.key))) action();
   });
 }

@@ -2,9 +2,10 @@
 
 import { asksForShots, current, href, view } from "./address.js";
 import { get, NoAnswer } from "./api.js";
-import { cardLinks, markPicks } from "./cards.js";
+import { markPicks } from "./cards.js";
 import { conceptsView, welcomeView } from "./concepts-view.js";
 import { $, el, fill, notice } from "./dom.js";
+import { setUpDres } from "./dres.js";
 import { loadModels, setUpForm, showForm } from "./form.js";
 import { listenToKeys } from "./keys.js";
 import { picksView } from "./picks-view.js";
@@ -14,6 +15,7 @@ import { notReadyView, showActivity } from "./progress.js";
 import { resultsView } from "./results-view.js";
 import { keepLooking, look, state } from "./state.js";
 import { statusView } from "./status-view.js";
+import "./trimming.js";
 import { showViewer } from "./viewer.js";
 
 const VIEWS = new Map([
@@ -38,7 +40,7 @@ function remember() {
 
 /** What every view needs of a store that can be searched. After a failure it is asked for again. */
 function load() {
-  loaded ??= Promise.all([get("status").then(({ source }) => loadPicks(source)), loadModels()]);
+  loaded ??= Promise.all([get("status").then(({ source }) => loadPicks(source)), loadModels(), setUpDres()]);
   loaded.catch(() => (loaded = null));
   return loaded;
 }
@@ -114,11 +116,6 @@ function showPicks() {
   const count = picked().length;
   Object.assign($("#pick-count"), { textContent: count, hidden: !count });
   markPicks();
-  // Behind the player the cards stay, since its arrows step through them.
-  if (view() !== "picks" || $("#viewer").open || !shown.element) return;
-  const at = cardLinks().indexOf(document.activeElement);
-  fill(main, picksView());
-  if (at >= 0) (cardLinks()[at] ?? cardLinks().at(-1))?.focus();
 }
 
 history.scrollRestoration = "manual";
@@ -127,7 +124,6 @@ addEventListener("popstate", () => show({ back: true }));
 addEventListener("picks", showPicks);
 addEventListener("state", showState);
 addEventListener("answer", () => shown.unanswered && showAgain());
-$("#viewer").addEventListener("close", showPicks);
 setUpForm();
 acceptPictures();
 listenToKeys();

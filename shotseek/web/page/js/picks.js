@@ -1,115 +1,113 @@
-// The picked shots, in order. They lie in the browser, apart for each source, and tabs share them.
+// The picks, which are the items of the chosen collection, and what can be done with them.
 
-import { view } from "./address.js";
-import { get } from "./api.js";
+import { current } from "./address.js";
+import { change, chosen, isOnServer } from "./collections.js";
 import { toast } from "./dom.js";
-import { footage } from "./references.js";
+import { footage, idIn } from "./references.js";
 
-const KEPT = ["shot", "video", "key", "start", "end", "part", "score", "title"];
-const PREFIX = "picks of ";
-const AT_ONCE = 1000; // the server's limit
-let [list, picks, troubles] = [null, new Map(), new Map()];
+export { loadCollections as loadPicks } from "./collections.js";
 
-const announce = () => dispatchEvent(new Event("picks"));
-const stored = (name) => JSON.parse(localStorage.getItem(name) ?? "[]");
-const written = (hits) => JSON.stringify(hits, KEPT);
+// A card or the player may still show an item with the times that it had before it was trimmed.
+const formerly = new Map(); // ids, by footage
+let byFootage = new Map();
 
-function read() {
-  picks = new Map(stored(list).map((hit) => [footage(hit), hit]));
-  announce();
+addEventListener("picks", () => {
+  const { items } = chosen();
+  const byId = new Map(items.map((item) => [item.id, item]));
+  byFootage = new Map([
+    ...items.map((item) => [footage({ ...item.hit, ...item.picked }), item]),
+    ...[...formerly].filter(([, id]) => byId.has(id)).map(([was, id]) => [was, byId.get(id)]),
+    ...items.map((item) => [footage(item.hit), item]),
+  ]);
+  for (const { hit, id } of items) if (id) formerly.set(footage(hit), id);
+});
+
+export const picked = () => chosen().items.map(({ hit }) => hit);
+export const itemOf = (hit) => byFootage.get(footage(hit));
+export const isPicked = (hit) => byFootage.has(footage(hit));
+export const isFootagePicked = (name) => byFootage.has(name);
+export const isTrimmed = ({ hit, picked }) =>
+  Boolean(picked) && (hit.start !== picked.start || hit.end !== picked.end);
+
+function searchedFor() {
+  const asked = current();
+  const words = ["q", "said", "written", "add", "concept"].flatMap((name) => asked.getAll(name));
+  const examples = asked.getAll("like").map((shot) => `like ${idIn(shot)}`);
+  const later = asked.getAll("then").map((text) => `then ${text}`);
+  return [...words, ...examples, ...later].join(", ");
 }
 
-export function loadPicks(source) {
-  list = PREFIX + source;
-  read();
-  addEventListener("storage", read);
-  checkQuietly();
+export function addPicks(hits, query = searchedFor()) {
+  const items = hits.map(({ shot, video, title, key, start, end, part, score = 0 }) => ({
+    hit: { shot, video, title, key, start, end, part, score },
+    picked: start === null ? null : { start, end },
+    note: "",
+    query,
+  }));
+  if (!items.length) return;
+  const sent = items.map(({ hit }) => ({ ...hit, query }));
+  const learnIds = (answer) => items.forEach((item, at) => (item.id = answer.items[at]));
+  change("add", () => ({ hits: sent }), (all) => [...all, ...items], learnIds);
 }
 
-export const picked = () => [...picks.values()];
-export const isPicked = (hit) => picks.has(footage(hit));
+/** An item that was read from the server again is another object. */
+const isSame = (one, other) => one === other || (one.id !== undefined && one.id === other.id);
 
-/** `{gone, reason}` for a pick that cannot be cut. One that is gone cannot be exported at all. */
-export const troubleWith = (hit) => troubles.get(footage(hit));
-
-/** False if they could not be kept. */
-export function setPicks(hits) {
-  try {
-    localStorage.setItem(list, written(hits));
-    return true;
-  } catch {
-    toast("The browser has no room for more picks.");
-    return false;
-  } finally {
-    read();
-  }
-}
-
-export const togglePick = (hit) =>
-  setPicks(
-    isPicked(hit) ? picked().filter((each) => footage(each) !== footage(hit)) : [...picked(), hit],
+export async function removeItems(items) {
+  const [objects, ids] = [new Set(items), new Set(items.map(({ id }) => id).filter(Boolean))];
+  const answer = await change(
+    "remove",
+    () => ({ items: items.map(({ id }) => id).filter(Boolean) }),
+    (all) => all.filter((item) => !objects.has(item) && !ids.has(item.id)),
   );
-
-/** A pick with no key has only its id, and is trusted if that still has its video and times. */
-function trusted(pick, state) {
-  const { hit } = state;
-  if (!hit || pick.key || pick.start === null) return state;
-  const same = hit.video.normalize() === pick.video.normalize();
-  if (same && hit.start === pick.start && hit.end === pick.end) return state;
-  return { hit: null, reason: `${pick.shot} is now other footage than was picked.` };
+  const isWork = items.length > 1 || items.some((item) => item.note || isTrimmed(item));
+  if (answer && isWork) toast(`${answer.summary} Undo (u) takes that back.`);
 }
 
-/** What has become of each hit, by its footage: `{hit, reason}`, with no hit if it is gone. */
-async function statesOf(hits) {
-  const states = new Map();
-  for (let at = 0; at < hits.length; at += AT_ONCE) {
-    const some = hits.slice(at, at + AT_ONCE);
-    const body = `{"hits":${written(some.map((hit) => (hit.key ? hit : { shot: hit.shot })))}}`;
-    const headers = { "content-type": "application/json" };
-    const answers = await get("picks", {}, { method: "POST", headers, body });
-    some.forEach((hit, number) => states.set(footage(hit), trusted(hit, answers[number])));
-  }
-  return states;
+export const togglePick = (hit) => (isPicked(hit) ? removeItems([itemOf(hit)]) : addPicks([hit]));
+
+export function setPicks(hits) {
+  const kept = new Set(hits.map(footage));
+  const dropped = chosen().items.filter((item) => !kept.has(footage(item.hit)));
+  if (dropped.length) removeItems(dropped);
+  addPicks(hits.filter((hit) => !isPicked(hit)));
 }
 
-/** Another source's picks are this one's, from before it moved, if it has their footage. */
-async function adoptMoved() {
-  const others = () =>
-    Object.keys(localStorage).filter((name) => name.startsWith(PREFIX) && name !== list);
-  if (!others().length) return;
-  const now = PREFIX + (await get("status")).source; // it may have moved since this page opened
-  if (now !== list) {
-    list = now;
-    read();
-  }
-  for (const name of others()) {
-    const states = await statesOf(stored(name));
-    if (![...states.values()].some(({ hit }) => hit)) continue;
-    if (!setPicks([...stored(name), ...picked()])) return;
-    localStorage.removeItem(name);
-    toast(`The picks that were made in ${name.slice(PREFIX.length)} are now listed here.`);
-  }
+/** Past its neighbour, so that it means the same if others have added or moved some meanwhile. */
+export function moveItem(item, step) {
+  const at = chosen().items.findIndex((each) => isSame(each, item));
+  const beside = chosen().items[at + step];
+  if (at < 0 || !beside) return;
+  change(
+    "move",
+    () => ({ item: item.id, [step < 0 ? "before" : "after"]: beside.id }),
+    (all) => all.with(at + step, all[at]).with(at, beside),
+  );
 }
 
-/** Gives the picks the names that their footage has now, and finds those in trouble. */
-export async function checkPicks() {
-  await adoptMoved();
-  const states = await statesOf(picked());
-  const before = JSON.stringify([...troubles]);
-  troubles = new Map();
-  const renamed = picked().map((pick) => {
-    const { hit, reason } = states.get(footage(pick)) ?? {};
-    const now = hit ? { ...hit, score: pick.score } : pick;
-    if (reason) troubles.set(footage(now), { gone: !hit, reason });
-    return now;
-  });
-  if (written(renamed) !== written(picked())) setPicks(renamed);
-  else if (JSON.stringify([...troubles]) !== before) announce();
+/** In place, since changes that wait for their turn hold the item. */
+const setting = (item, values) => (all) => {
+  Object.assign(all.find((each) => isSame(each, item)) ?? {}, values);
+  return all;
+};
+
+/** `times` has a `start`, an `end` or both. */
+export function trimItem(item, times) {
+  const hit = { ...item.hit, ...times };
+  change("trim", () => ({ item: item.id, ...times }), setting(item, { hit }));
 }
 
-// If the server cannot say, the picks stay as they are. An export asks again, and reports it.
-const checkQuietly = () => checkPicks().catch(() => {});
-
-for (const event of ["address", "popstate"]) {
-  addEventListener(event, () => list && view() === "picks" && checkQuietly());
+/** `was` is the note that the user began from. It throws if the text was not saved. */
+export async function noteItem(item, text, was) {
+  const answer = await change("note", () => ({ item: item.id, text, was }), setting(item, { note: text }));
+  if (!answer && isOnServer()) throw new Error("The note is not saved. Try again, or copy it.");
+  if (answer?.summary.includes("both")) toast(answer.summary);
 }
+
+async function andSay(action, content) {
+  const answer = isOnServer() && (await change(action, () => content));
+  if (answer) toast(answer.summary);
+}
+
+export const sortPicks = (order) => andSay("sort", { order });
+export const undo = () => andSay("undo", {});
