@@ -64,7 +64,9 @@ def hit_of(video_files: VideoFiles, item: Item) -> Hit:
     return resolve(video_files, _as_hit(item))
 
 
-def as_they_are(video_files: VideoFiles, items: Iterable[Item]) -> Iterator[CollectionItem]:
+def as_they_are(
+    video_files: VideoFiles, items: Iterable[Item], check_files: bool
+) -> Iterator[CollectionItem]:
     unreadable: dict[str, str | None] = {}  # by video
     for item in items:
         about = item.picked, item.note, item.query
@@ -73,9 +75,9 @@ def as_they_are(video_files: VideoFiles, items: Iterable[Item]) -> Iterator[Coll
         except InputError as error:
             yield CollectionItem(item.id, _as_hit(item), *about, True, str(error))
             continue
-        if hit.video not in unreadable:
+        if check_files and hit.video not in unreadable:
             unreadable[hit.video] = _why_unreadable(video_files, hit)
-        yield CollectionItem(item.id, hit, *about, False, unreadable[hit.video])
+        yield CollectionItem(item.id, hit, *about, False, unreadable.get(hit.video))
 
 
 def _why_unreadable(video_files: VideoFiles, hit: Hit) -> str | None:

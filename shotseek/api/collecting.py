@@ -53,14 +53,18 @@ class Collection:
         self._name = record.id  # so that this follows a rename
 
     @as_shotseek_errors()
-    def read(self) -> CollectionContents:
-        """Give its items, each with what has become of its footage."""
+    def read(self, *, check_files: bool = True) -> CollectionContents:
+        """Give its items, each with what has become of its footage.
+
+        Args:
+            check_files: Whether to find out too which of their videos cannot be read.
+        """
         from shotseek.pipeline.collecting.footage import as_they_are
         from shotseek.pipeline.collecting.undoing import last_step
 
         record = self._files.read(self._name)
-        items, step = as_they_are(self._video_files(), record.items), last_step(record, self._by)
-        words = step.words if step else None
+        items = as_they_are(self._video_files(), record.items, check_files)
+        words = step.words if (step := last_step(record, self._by)) else None
         return CollectionContents(record.id, record.name, record.revision, list(items), words)
 
     def hits(self) -> list[Hit]:
@@ -68,7 +72,7 @@ class Collection:
         from shotseek.pipeline.common.progress import log
         from shotseek.pipeline.formats.hit_tables import annotated
 
-        contents, hits = self.read(), []
+        contents, hits = self.read(check_files=False), []
         for number, item in enumerate(contents, start=1):
             if item.gone:
                 log.warning("Number %d of %s is left out. %s", number, contents.name, item.reason)

@@ -110,8 +110,9 @@ def create_collection(asked: Naming, store: Store) -> Response:
 
 
 @router.get("/{collection}", response_model=CollectionContents)
-def read_collection(named: Named) -> Response:
-    return answer(named.read())
+def read_collection(named: Named, check_files: bool = True) -> Response:
+    """Without `check_files` it is quicker, and does not tell which videos cannot be read."""
+    return answer(named.read(check_files=check_files))
 
 
 @router.patch("/{collection}", response_model=CollectionChange)

@@ -260,7 +260,8 @@ def test_the_keyboard_alone_searches_plays_and_picks(page):
 def test_picks_survive_a_reload_and_export_in_every_format(page):
     visit(page, "/?q=blue&video=trips/sea")
     button(page, "Pick all").click()
-    assert visit(page, "/?view=picks") == ["trips/sea_1", "trips/sea_2"]
+    visit(page, "/?view=picks")
+    expect(cards(page)).to_have_count(2)
 
     def exported(label, name):
         with page.expect_download() as download:
@@ -268,14 +269,14 @@ def test_picks_survive_a_reload_and_export_in_every_format(page):
         assert download.value.suggested_filename == name
         return download.value.path().read_bytes()
 
-    assert b'"trips/sea_2","trips/sea",1.0,2.0' in exported("CSV", "shots.csv")
-    assert len(json.loads(exported("JSON", "shots.json"))["hits"]) == 2
+    assert b'"trips/sea_2","trips/sea",1.0,2.0' in exported("CSV", "Picks.csv")
+    assert len(json.loads(exported("JSON", "Picks.json"))["hits"]) == 2
     page.get_by_label("TREC topic").fill("1661")
-    run = exported("TREC run", "shots.run").decode().split()
+    run = exported("TREC run", "Picks.run").decode().split()
     assert (run[::6], run[2::6]) == (["1661", "1661"], ["trips/sea_1", "trips/sea_2"])
-    assert exported("OTIO", "shots.otio").count(b'"Clip.') == 2
-    assert Image.open(io.BytesIO(exported("Contact sheet", "shots.jpg"))).width > 2 * 256
-    assert len(zipfile.ZipFile(io.BytesIO(exported("Clips", "shots.zip"))).namelist()) == 3
+    assert exported("OTIO", "Picks.otio").count(b'"Clip.') == 2
+    assert Image.open(io.BytesIO(exported("Contact sheet", "Picks.jpg"))).width > 2 * 256
+    assert len(zipfile.ZipFile(io.BytesIO(exported("Clips", "Picks.zip"))).namelist()) == 3
 
 
 def index_anew(folder, weights, **options):

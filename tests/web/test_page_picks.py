@@ -231,6 +231,9 @@ def test_one_key_submits_to_dres_and_shows_the_verdict(page, archive, monkeypatc
         times = [(answer.get("start"), answer.get("end")) for _, answer in dres.submitted]
         assert times == [(None, None), (0, 960), (1920, 1920), (1000, 1960)]
         assert [each.status for each in dres.exchanges].count(412) == 1
+        page.keyboard.press("p")  # whose count widens the bar
+        page.keyboard.press("Escape")
         page.set_viewport_size({"width": 360, "height": 700})
+        expect(button(page, "DRES")).to_be_in_viewport(ratio=1)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.close()

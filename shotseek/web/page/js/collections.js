@@ -54,7 +54,7 @@ function send(path, content = {}, method = "POST") {
 async function contentsOf(info) {
   if (!info) return FIRST;
   if (info === IN_BROWSER) return { ...info, items: await browserItems() };
-  return get(pathOf(info), { by });
+  return get(pathOf(info), { by, check_files: view() === "picks" }); // a slow drive delays no search
 }
 
 async function catchUp() {

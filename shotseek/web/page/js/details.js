@@ -6,7 +6,7 @@ import { conceptButtons } from "./chips.js";
 import { clipped, el, icon } from "./dom.js";
 import { exportButton } from "./exporting.js";
 import { matchLine } from "./matches.js";
-import { togglePick } from "./picks.js";
+import { itemOf, togglePick } from "./picks.js";
 import { moreLike, onlyVideo } from "./refining.js";
 import { addedButtons } from "./viewer-tools.js";
 import { minuteOf } from "./words.js";
@@ -20,7 +20,7 @@ function actions(hit, canCut) {
     button("like", "More like this", () => go(moreLike(hit))),
     button("video", "Only this video", () => go(onlyVideo(hit.video))),
     Object.assign(
-      exportButton("Save clip", () => ({ format: "clips", hits: [hit] })),
+      exportButton("Save clip", () => ({ format: "clips", hits: [itemOf(hit)?.hit ?? hit] })),
       { disabled: !canCut },
     ),
     addedButtons.map((make) => make(hit)),

@@ -20,7 +20,7 @@ const VERDICTS = {
 const banner = el("div", { id: "verdict", role: "alert", popover: "manual" });
 const evaluation = el("select", { "aria-label": "Evaluation" });
 const [login, log] = [el("p", { role: "status" }), el("ol", { "aria-label": "Submitted" })];
-const text = el("input", { "aria-label": "Answer", placeholder: "The answer to a question", maxlength: 2000, required: "" });
+const text = el("input", { "aria-label": "Answer", placeholder: "Text", maxlength: 2000, required: "" });
 const dialog = el(
   "dialog",
   { id: "dres", class: "small", "aria-label": "DRES", closedby: "any" },
@@ -104,7 +104,7 @@ function onCard(event) {
 export async function setUpDres() {
   if (user || !({ user } = await get("dres")).user) return;
   document.body.append(dialog, banner);
-  $("#show-keys").before(el("button", { id: "show-dres", click: open }, "DRES"));
+  $(".bar nav").before(el("button", { id: "show-dres", click: open }, "DRES"));
   evaluation.onchange = () => localStorage.setItem(CHOSEN, evaluation.value);
   $("#view").addEventListener("keydown", onCard);
   $("#keys dl").append(el("dt", {}, el("kbd", {}, "s")), el("dd", {}, "Submit the shot to DRES"));
