@@ -34,6 +34,7 @@ class Frame:
     aspect: float  # width over height, as a player shows it
     render: Callable[[int, int], Picture]  # (width, height) -> upright picture
     render_on_gpu: Callable[[int, int], "Tensor"] | None = None  # for a frame that is there
+    lines: int = 0  # its own height in pixels, upright
 
     def pixels(self, width: int, height: int) -> Pixels:
         """Rendered where the networks run."""

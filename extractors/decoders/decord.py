@@ -52,7 +52,9 @@ class DecordReader:
                     break
                 render = partial(_resize, Image.frombytes("RGB", (width, height), data))
                 any_frame = True
-                yield Frame(clock.time(stamp, duration), duration, width / height, render)
+                yield Frame(
+                    clock.time(stamp, duration), duration, width / height, render, lines=height
+                )
             if child.wait():
                 log.seek(0)
                 last_line = log.read().decode(errors="replace").strip().rpartition("\n")[2]

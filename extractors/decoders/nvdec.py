@@ -10,6 +10,7 @@ from av.codec.hwaccel import HWAccel
 
 from shotseek.extractors.decoders.gpu_rendering import Run
 from shotseek.extractors.decoders.pyav import PyAVReader, Timed
+from shotseek.extractors.decoders.rendering import upright_lines
 from shotseek.extractors.errors import DecodeError
 from shotseek.extractors.frames import Frame
 
@@ -60,5 +61,5 @@ class NvdecReader(PyAVReader):
                 yield from waiting
                 run, waiting = Run(frame, self._renderer, self._device), []
             renders = partial(run.on_host, len(waiting)), partial(run.on_device, len(waiting))
-            waiting.append(Frame(time, duration, aspect, *renders))
+            waiting.append(Frame(time, duration, aspect, *renders, upright_lines(frame)))
         yield from waiting

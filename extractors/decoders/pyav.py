@@ -14,7 +14,7 @@ from shotseek.extractors import limits
 from shotseek.extractors.decoders import containers, joins
 from shotseek.extractors.decoders.clock import Clock, without_strays
 from shotseek.extractors.decoders.packets import Packets
-from shotseek.extractors.decoders.rendering import Renderer, is_on_its_side
+from shotseek.extractors.decoders.rendering import Renderer, is_on_its_side, upright_lines
 from shotseek.extractors.decoders.transparency import alpha_decoder, has_hidden_alpha
 from shotseek.extractors.errors import DecodeError, PassingError
 from shotseek.extractors.frames import Frame
@@ -48,7 +48,8 @@ class PyAVReader:
 
     def _renderable(self, timed: Iterable[Timed]) -> Iterator[Frame]:
         for time, duration, aspect, frame in timed:
-            yield Frame(time, duration, aspect, partial(self._renderer.render, frame))
+            render = partial(self._renderer.render, frame)
+            yield Frame(time, duration, aspect, render, lines=upright_lines(frame))
 
     def _hwaccel(self) -> HWAccel | None:
         return None

@@ -26,6 +26,10 @@ def is_on_its_side(frame: av.VideoFrame) -> bool:
     return round(frame.rotation / 90) % 2 == 1
 
 
+def upright_lines(frame: av.VideoFrame) -> int:
+    return frame.width if is_on_its_side(frame) else frame.height
+
+
 def mirrored_axes(frame: av.VideoFrame) -> tuple[int, ...]:
     """Those of the picture that run backwards, once one on its side has had them swapped."""
     # `frame.side_data` would make a cycle, and keep the frame until Python collects garbage.

@@ -9,7 +9,7 @@ from pathlib import Path
 from shotseek.extractors.decoders import containers
 from shotseek.extractors.decoders.packets import MP4
 from shotseek.extractors.decoders.pyav import DEFAULT_RATE
-from shotseek.extractors.decoders.rendering import is_on_its_side
+from shotseek.extractors.decoders.rendering import is_on_its_side, upright_lines
 from shotseek.extractors.decoders.transparency import has_hidden_alpha
 from shotseek.extractors.errors import DecodeError
 from shotseek.extractors.frames import Frame, Span
@@ -158,7 +158,8 @@ class Footage:
                     raise DecodeError("cannot be sought")
                 aspect = frame.width / frame.height * float(stream.sample_aspect_ratio or 1)
                 aspect = 1 / aspect if is_on_its_side(frame) else aspect
-                yield Frame(last := time, 1 / float(self.rate), aspect, partial(render, frame))
+                last, lines = time, upright_lines(frame)
+                yield Frame(time, 1 / float(self.rate), aspect, partial(render, frame), lines=lines)
             if last is None:
                 raise DecodeError("cannot be sought")
 

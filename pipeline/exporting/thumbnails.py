@@ -1,6 +1,5 @@
 """Pictures of a hit: the store's thumbnail, or one of another moment, read from the source."""
 
-import io
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from shotseek.pipeline.exporting.resolving import is_whole_shot, within_video
 from shotseek.pipeline.exporting.stopping import Check
 from shotseek.pipeline.exporting.video_files import VideoFiles
 
-SIDE = 256  # as the store's have
 CACHE = FileCache("thumbnails", ".jpg", most_bytes=50 * 10**6)
 
 
@@ -44,6 +42,7 @@ def _jpeg(path: Path, at: float, check: Check) -> bytes:
 
     from shotseek.extractors.errors import DecodeError
     from shotseek.extractors.frames import Span
+    from shotseek.extractors.thumbnails import as_jpeg, thumbnail_size
     from shotseek.pipeline.exporting.footage import open_footage
 
     with open_footage(path, check) as footage:
@@ -53,10 +52,8 @@ def _jpeg(path: Path, at: float, check: Check) -> bytes:
                 [frame] = footage.frames(span, seek=True)
         if not frame:
             [frame] = footage.frames(span, seek=False)
-        ratios = (frame.aspect, 1 / frame.aspect)
-        width, height = (max(2, round(SIDE * min(1, ratio) / 2) * 2) for ratio in ratios)
+        width, height = (max(2, side // 2 * 2) for side in thumbnail_size(frame))
         planes = frame.render(width, height).reshape(-1, width)
     matrix = Colorspace.ITU601 if footage.is_bt601 else Colorspace.ITU709
-    picture = av.VideoFrame.from_ndarray(planes, "yuv420p").to_image(src_colorspace=matrix)
-    picture.save(jpeg := io.BytesIO(), "JPEG", quality=75)
-    return jpeg.getvalue()
+    picture = av.VideoFrame.from_ndarray(planes, "yuv420p")
+    return as_jpeg(picture.to_ndarray(format="rgb24", src_colorspace=matrix))

@@ -36,7 +36,7 @@ from shotseek.pipeline.store.store import Store
 from shotseek.pipeline.store.texts import CONTAINERS, SCREEN_TEXT, SPEECH
 from shotseek.pipeline.store.texts import lacking as lacking_texts
 
-THUMBNAIL_BYTES = 8000
+THUMBNAIL_BYTES = 15_000
 CONCEPT_DENSITY = 0.2  # the most that any recipe has shown
 TRIAL_SHOTS = 64
 # For a second of video, as in docs/measurements.md. A short trial would say little, since all
