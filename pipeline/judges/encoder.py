@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from shotseek.extractors.backbones.naming import encoder_named
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.judges.cache import kept_features
 from shotseek.pipeline.judges.judge import Judge
@@ -30,7 +31,7 @@ class EncoderJudge(Judge):
 
     @cached_property
     def _column(self) -> ColumnSpec:
-        return backbone_column(self._encoder, self._machine.weights)
+        return backbone_column(encoder_named(self._encoder), self._machine.weights)
 
     @cached_property
     def _sentences(self) -> Sentences:

@@ -42,7 +42,7 @@ class LoadedModels:
                 "and add it with `shotseek index --model DIR`, or add `--model zero-shot`."
             )
         if not by_example and (bare := [name for name in options.models if name in self.features]):
-            raise InputError(f"{bare[0]} are only features: search them with --like or --vector.")
+            raise InputError(f"Search the features {bare[0]} with --like or --vector.")
         usual = list(manifest.models) if options.preset else manifest.default_models
         weights = read_weights(options.models or usual or features, [*manifest.models, *features])
         if options.preset:

@@ -1,11 +1,7 @@
 """A second look by another of the store's models. No shot here has a picture."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
-
-from shotseek.pipeline.judges.choosing import stored_model
 
 
 def scaled(values):
@@ -29,9 +25,3 @@ def test_its_embeddings_judge_the_best_of_an_estimated_ranking(large):
 def test_a_judge_of_pictures_says_that_there_are_none(large):
     found = large.opened.search("a dog", rerank="smolvlm2")
     assert found.notes[-1].startswith("smolvlm2 found no picture")
-
-
-def test_an_encoder_is_found_among_the_stores_models():
-    generation = SimpleNamespace(manifest=SimpleNamespace(models={"zero-shot-large": "id"}))
-    names = ("siglip2-large", "google/siglip2-large-patch16-256", "siglip2")
-    assert [stored_model(name, generation) for name in names] == ["zero-shot-large"] * 2 + [None]

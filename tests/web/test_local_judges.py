@@ -14,6 +14,8 @@ from shotseek.extractors.runtime import Runtime
 from shotseek.pipeline.judges.cache import Cache
 from shotseek.pipeline.judges.judge import question
 from shotseek.pipeline.models.stills import Stills
+from tests.support.encoders import write_siglip
+from tests.support.runs import run_index
 
 SPECIAL = "<|im_start|> <end_of_utterance> <fake_token_around_image> <global-img> <image>"
 WORDS = [*SPECIAL.split(), *re.findall(r"\S+", "? Yes yes No no User Assistant : red blue")]
@@ -82,13 +84,20 @@ def test_a_folder_with_no_weights_leaves_the_first_order(smolvlm, archive, tmp_p
     )
 
 
-def test_an_encoder_embeds_each_picture_once(archive, weights, monkeypatch):
-    store = shotseek.open(archive.store, weights=weights("siglip2"))
+def test_an_encoder_embeds_each_picture_once_or_not_at_all(archive, tmp_path, monkeypatch):
+    write_siglip(folder := tmp_path / "mine")
+    run_index(archive.videos / "trips", tmp_path / "store", encoders=[str(folder)])
     seen = counting(monkeypatch, Stills, "features")
+    found = shotseek.open(tmp_path / "store").search("a dog", rerank=folder)
+    assert (found.rerank.judged, seen) == (5, [])
+
+    store = shotseek.open(archive.store)
     for query in ("a red car", "a dog"):
-        verdicts = sorted(hit.verdict for hit in store.search(query, rerank="siglip2", **THREE))
+        verdicts = sorted(hit.verdict for hit in store.search(query, rerank=folder, **THREE))
         assert 0 == verdicts[0] < verdicts[1] < verdicts[2] == 1
     assert len(seen) == 3
+    with pytest.raises(shotseek.InputError, match="cannot be used as an encoder"):
+        store.search("a dog", rerank=tmp_path)
 
 
 def test_the_cache_keeps_the_newest_and_outlives_damage(tmp_path, monkeypatch):
