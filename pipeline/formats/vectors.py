@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.paths import absolute
+from shotseek.pipeline.formats.contents import named_content
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -35,12 +36,7 @@ def read_numbers(given: Path | bytes) -> "NDArray":
     import numpy as np
     from numpy.lib import format as npy
 
-    name = "The array" if isinstance(given, bytes) else str(given)
-    if not isinstance(given, bytes):
-        with given.open("rb") as file:
-            given = file.read(MOST_BYTES + 1)
-    if len(given) > MOST_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MOST_BYTES // 10**6} MB.")
+    name, given = named_content(given, "The array", MOST_BYTES)
     try:
         is_first = npy.read_magic(content := io.BytesIO(given)) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0

@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from shotseek.extractors.frames import Picture
 from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.formats.contents import named_content
 
 MOST_BYTES = 64_000_000
 MOST_PIXELS = 80_000_000  # a 61-megapixel camera's fit, and Pillow's own warning starts above
@@ -28,12 +29,7 @@ _DECODING = Lock()  # one large picture in memory at a time
 
 
 def read_picture(given: Path | bytes) -> Picture:
-    name = "The picture" if isinstance(given, bytes) else str(given)
-    if not isinstance(given, bytes):
-        with given.open("rb") as file:
-            given = file.read(MOST_BYTES + 1)
-    if len(given) > MOST_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MOST_BYTES // 10**6} MB.")
+    name, given = named_content(given, "The picture", MOST_BYTES)
     most = MOST_PIXELS
     try:
         with _DECODING, Image.open(io.BytesIO(given), formats=FORMATS) as image:
