@@ -28,6 +28,7 @@ from shotseek.pipeline.common.errors import (
     StoreError,
     VideosFailed,
 )
+from shotseek.pipeline.common.overviews import FolderEntry, FolderListing, TimedScore, VideoScores
 from shotseek.pipeline.common.reports import (
     Cleanup,
     Fault,
@@ -83,6 +84,8 @@ __all__ = [
     "Evaluation",
     "Export",
     "Fault",
+    "FolderEntry",
+    "FolderListing",
     "Hit",
     "ImportSummary",
     "IndexPlan",
@@ -103,11 +106,13 @@ __all__ = [
     "Status",
     "StoreError",
     "TextStatus",
+    "TimedScore",
     "TrainingResult",
     "Transcript",
     "TranscriptTrack",
     "Verification",
     "VideoInfo",
+    "VideoScores",
     "VideosFailed",
     "concept_bank",
     "deploy",

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from shotseek.extractors.frames import Frame, Picture, Span
 from shotseek.pipeline.common.digests import fingerprint
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.results import Hit
@@ -10,6 +12,9 @@ from shotseek.pipeline.exporting.cache import FileCache
 from shotseek.pipeline.exporting.resolving import is_whole_shot, within_video
 from shotseek.pipeline.exporting.stopping import Check
 from shotseek.pipeline.exporting.video_files import VideoFiles
+
+if TYPE_CHECKING:
+    from shotseek.pipeline.exporting.footage import Footage
 
 CACHE = FileCache("thumbnails", ".jpg", most_bytes=50 * 10**6)
 
@@ -37,11 +42,7 @@ def _cached(video_files: VideoFiles, hit: Hit, at: float, check: Check) -> Path:
 
 
 def _jpeg(path: Path, at: float, check: Check) -> bytes:
-    import av
-    from av.video.reformatter import Colorspace
-
     from shotseek.extractors.errors import DecodeError
-    from shotseek.extractors.frames import Span
     from shotseek.extractors.thumbnails import as_jpeg, thumbnail_size
     from shotseek.pipeline.exporting.footage import open_footage
 
@@ -52,8 +53,15 @@ def _jpeg(path: Path, at: float, check: Check) -> bytes:
                 [frame] = footage.frames(span, seek=True)
         if not frame:
             [frame] = footage.frames(span, seek=False)
-        width, height = (max(2, side // 2 * 2) for side in thumbnail_size(frame))
-        planes = frame.render(width, height).reshape(-1, width)
+        return as_jpeg(rgb_of(footage, frame, thumbnail_size(frame)))
+
+
+def rgb_of(footage: "Footage", frame: Frame, size: tuple[int, int]) -> Picture:
+    import av
+    from av.video.reformatter import Colorspace
+
+    width, height = (max(2, side // 2 * 2) for side in size)
+    planes = frame.render(width, height).reshape(-1, width)
     matrix = Colorspace.ITU601 if footage.is_bt601 else Colorspace.ITU709
     picture = av.VideoFrame.from_ndarray(planes, "yuv420p")
-    return as_jpeg(picture.to_ndarray(format="rgb24", src_colorspace=matrix))
+    return picture.to_ndarray(format="rgb24", src_colorspace=matrix)

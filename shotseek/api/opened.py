@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from shotseek.api.arrays import Arrays
 from shotseek.api.collecting import Collection
+from shotseek.api.overviews import Overviews
 from shotseek.pipeline.collecting.results import Collections
 from shotseek.pipeline.common.errors import as_shotseek_errors
 from shotseek.pipeline.common.machine import Machine, weights_folder
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
 Made = TypeVar("Made")
 
 
-class OpenStore:
+class OpenStore(Overviews):
     """A store that `open` has opened. Threads may share it.
 
     All its calls see the generation that the first one saw, so open it again for a newer one. That
@@ -253,15 +254,6 @@ class OpenStore:
         from shotseek.pipeline.exporting.thumbnails import thumbnail
 
         return thumbnail(self._video_files, self.shot(id), at, stopped_by(stop))
-
-    @as_shotseek_errors()
-    def video(self, video: str) -> VideoInfo:
-        """Look up one video.
-
-        Args:
-            video: Its id or path.
-        """
-        return self._shots.video_info(self._shots.video_number(video))
 
     @as_shotseek_errors()
     def videos(

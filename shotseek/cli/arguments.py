@@ -49,9 +49,16 @@ def build_parser() -> ArgumentParser:
     _finding(search)
     _json(search)
 
+    browse = command("browse", "List the folders and videos in one folder of a store's source.")
+    browse.add_argument("folder", metavar="FOLDER", nargs="?", default="", help="default: the top")
+    _store(browse)
+    _json(browse)
+
     shots = command("shots", "List the shots of a store, or of one video.")
     _store(shots)
     shots.add_argument("--video", metavar="ID", help="only those of this video")
+    shots.add_argument("--query", metavar="QUERY", help="score each of that video's shots for this")
+    _machine(shots)
     _json(shots)
 
     _exporting(

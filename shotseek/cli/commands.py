@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import shotseek
-from shotseek.cli import collecting, dres, printing
+from shotseek.cli import browsing, collecting, dres, printing
 from shotseek.cli.arguments import build_parser
 from shotseek.cli.printing import Show
 from shotseek.pipeline.common.errors import as_shotseek_errors
@@ -139,11 +139,6 @@ def _export(
         show(exported, printing.export_lines)
 
 
-def _shots(show: Show, store: str, video: str | None) -> None:
-    opened = shotseek.open(store)
-    show(shotseek.Results("", opened.generation, [], opened.shots(video), []), printing.shots_lines)
-
-
 def _run(show: Show, **options: Any) -> None:
     opened = _open(options)
     sys.stdout.write(opened.run(**options))
@@ -219,7 +214,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "demo": _demo,
     "index": _index,
     "search": _search,
-    "shots": _shots,
+    "browse": browsing.browse,
+    "shots": browsing.shots,
     "export": _export,
     "collection": collecting.run,
     "dres": dres.run,

@@ -8,7 +8,7 @@ from typing import Literal
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 
-from shotseek.web import collecting, dres, exporting, media, searching
+from shotseek.web import browsing, collecting, dres, exporting, media, searching
 from shotseek.web.answers import Refusal, answer_errors
 from shotseek.web.dependencies import TURNS
 from shotseek.web.guard import HEALTH, Token
@@ -47,9 +47,9 @@ def create_app(latest: Latest, token: Token | None, judges: Judges | None = None
     async def session(request: Request, response: Response) -> None:
         """Give a browser a cookie that stands for the token."""
         if token:
-            token.set_cookie(response, secure=request.url.scheme == "https")
+            token.set_cookie(response, request)
 
-    for routes in (searching, media, exporting, collecting, dres):
+    for routes in (searching, browsing, media, exporting, collecting, dres):
         api.include_router(routes.router)
     app.include_router(api)
     app.frontend("/", directory=Path(__file__).with_name("page"), fallback=None)

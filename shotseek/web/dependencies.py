@@ -17,6 +17,7 @@ TURNS = {
     "listing": 1,
     "previewing": 2,
     "picturing": 2,
+    "skimming": 1,
     "exporting": 2,
     "cutting": 2,
 }

@@ -56,7 +56,10 @@ class Token:
         cookie = request.cookies.get(self._cookie_name, "")
         return hmac.compare_digest(cookie.encode(), self._cookie.encode())
 
-    def set_cookie(self, response: Response, secure: bool) -> None:
+    def set_cookie(self, response: Response, request: HTTPConnection) -> None:
+        # Behind a proxy, only the browser is sure to know that it speaks HTTPS.
+        origin = request.headers.get("origin", "")
+        secure = request.url.scheme == "https" or origin.startswith("https://")
         response.set_cookie(
             self._cookie_name, self._cookie, httponly=True, samesite="strict", secure=secure
         )

@@ -25,6 +25,8 @@ RANGES: dict[int | str, dict[str, Any]] = {
 SUBTITLES: dict[int | str, dict[str, Any]] = {
     200: {"content": {FORMATS[name].media_type: {} for name in get_args(SubtitleFormat)}}
 }
+JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
+BRIEFLY = {"cache-control": "private, max-age=60"}  # an id may come to mean another shot
 
 router = APIRouter()
 VideoId = Annotated[str, Query(description="A video's id")]
@@ -78,7 +80,7 @@ def subtitles(
     return Response(content, media_type=FORMATS[format].media_type)
 
 
-@router.get("/thumbnail", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
+@router.get("/thumbnail", response_class=Response, responses=JPEG)
 async def thumbnail(shot: ShotId, request: Request, store: Store, at: At = None) -> Response:
     """From the store. That of a time, or of times that are not a shot's, is from the source."""
 
@@ -89,8 +91,7 @@ async def thumbnail(shot: ShotId, request: Request, store: Store, at: At = None)
     jpeg = await run_in_threadpool(stored) or await while_wanted(
         request, "picturing", lambda left: store.thumbnail(shot, at, stop=left)
     )
-    briefly = {"cache-control": "private, max-age=60"}  # an id may come to mean another shot
-    return Response(jpeg, headers=briefly, media_type="image/jpeg")
+    return Response(jpeg, headers=BRIEFLY, media_type="image/jpeg")
 
 
 @router.get("/video", response_class=Response, responses=RANGES)

@@ -26,6 +26,9 @@ SHOT, HITS = {"params": {"shot": REAL["shot"]}}, {"hits": [{"shot": REAL["shot"]
 # A request that must succeed, for each operation that needs more than its address.
 GOOD = {
     "GET /api/search": {"params": {"q": REAL["q"]}},
+    "GET /api/scores": {"params": {"video": "late", "q": REAL["q"]}},
+    "POST /api/scores": {"params": {"video": "late"}, "content": png("red")},
+    "GET /api/skim": SHOT,
     "GET /api/shots": {"params": {"video": "late"}},
     "GET /api/transcript": {"params": {"video": "late"}},
     "GET /api/subtitles": {"params": {"video": "late"}},

@@ -12,7 +12,9 @@ export const FILTERS = [
 
 export const current = () => new URLSearchParams(location.search);
 export const picture = () => (current().has("picture") && history.state?.picture) || null;
-export const view = () => current().get("view") ?? "search";
+export const view = () => current().get("view")?.split(":")[0] ?? "search";
+/** What follows the view's name and a colon: a video's id, or the number of a page. */
+export const viewDetail = () => current().get("view")?.slice(view().length + 1) ?? "";
 export const hasAny = (names) => names.some((name) => current().has(name));
 export const asksForShots = () => hasAny([...WANTED, "then"]);
 

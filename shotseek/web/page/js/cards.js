@@ -6,7 +6,7 @@ import { $, clipped, el, iconButton } from "./dom.js";
 import { matchLine, timedMatch } from "./matches.js";
 import { isFootagePicked, isPicked, togglePick } from "./picks.js";
 import { footage, reference } from "./references.js";
-import { moreLike } from "./refining.js";
+import { moreLike, wholeVideo } from "./refining.js";
 import { dayOf, length, nameOf, span } from "./words.js";
 
 const hits = new WeakMap();
@@ -51,6 +51,8 @@ function moreAbout(hit) {
   ].filter(Boolean);
 }
 
+export const showInVideo = (hit) => go(wholeVideo(hit.video), { state: { from: hit.shot } });
+
 export function card(hit, ...moreTools) {
   const seconds =
     hit.start !== null && el("span", { class: "length" }, length(hit.end - hit.start));
@@ -64,7 +66,8 @@ export function card(hit, ...moreTools) {
   link.append(...moreAbout(hit));
   link.dataset.reference = reference(hit);
   const like = tool("like", "More like this (m)", () => go(moreLike(hit)));
-  return cardAround(link, hit, [moreTools, like]);
+  const whole = tool("video", "The whole video (w)", () => showInVideo(hit), { class: "plain to-video" });
+  return cardAround(link, hit, [moreTools, whole, like]);
 }
 
 /** It has no picture and leads nowhere, since its id may now mean other footage. */

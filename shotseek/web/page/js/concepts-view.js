@@ -2,6 +2,7 @@
 
 import { afresh, current, FILTERS, href, without } from "./address.js";
 import { get } from "./api.js";
+import { archive } from "./archive.js";
 import { frame, tile } from "./cards.js";
 import { addressChips, conceptChips } from "./chips.js";
 import { el, fill, icon, moreButton, notice } from "./dom.js";
@@ -115,11 +116,13 @@ export async function welcomeView(signal) {
       () => {},
     );
   showExamples();
+  const folders = await archive(signal);
   const generation = () => {
     const retitle = (status) => fill(welcome.querySelector("h1"), title(status));
     get("status").then(retitle, () => {});
+    folders.refresh();
     showExamples();
   };
   const chips = el("div", { class: "row" }, addressChips(), conceptChips());
-  return el("div", { class: "stack", generation }, chips, welcome, examples);
+  return el("div", { class: "stack", generation }, chips, welcome, folders, examples);
 }

@@ -1,7 +1,7 @@
 // Beside the player: what to do with a shot, and why it was found.
 
 import { go } from "./address.js";
-import { pickState } from "./cards.js";
+import { pickState, showInVideo } from "./cards.js";
 import { conceptButtons } from "./chips.js";
 import { clipped, el, icon } from "./dom.js";
 import { exportButton } from "./exporting.js";
@@ -18,7 +18,8 @@ function actions(hit, canCut) {
     { class: "actions" },
     button("check", "Pick", () => togglePick(hit), pickState(hit)),
     button("like", "More like this", () => go(moreLike(hit))),
-    button("video", "Only this video", () => go(onlyVideo(hit.video))),
+    button("video", "Whole video", () => showInVideo(hit)),
+    button("filter", "Only this video", () => go(onlyVideo(hit.video))),
     Object.assign(
       exportButton("Save clip", () => ({ format: "clips", hits: [itemOf(hit)?.hit ?? hit] })),
       { disabled: !canCut },

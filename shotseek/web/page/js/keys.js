@@ -1,7 +1,7 @@
 // The keyboard. index.html lists these keys for the user.
 
 import { go } from "./address.js";
-import { hitOf, moveFocus } from "./cards.js";
+import { hitOf, moveFocus, showInVideo } from "./cards.js";
 import { $ } from "./dom.js";
 import { writeNote } from "./notes.js";
 import { togglePick, undo } from "./picks.js";
@@ -25,6 +25,7 @@ const onAShot = (hit) =>
     n: () => writeNote(hit),
     m: () => go(moreLike(hit)),
     v: () => go(onlyVideo(hit.video)),
+    w: () => showInVideo(hit),
   };
 
 const inViewer = (hit) => ({

@@ -1,6 +1,6 @@
 // Show the view that the address names, whenever it changes.
 
-import { asksForShots, current, href, view } from "./address.js";
+import { asksForShots, current, href, view, viewDetail } from "./address.js";
 import { get, NoAnswer } from "./api.js";
 import { markPicks } from "./cards.js";
 import { conceptsView, welcomeView } from "./concepts-view.js";
@@ -13,15 +13,18 @@ import { loadPicks, picked } from "./picks.js";
 import { acceptPictures } from "./picture.js";
 import { notReadyView, showActivity } from "./progress.js";
 import { resultsView } from "./results-view.js";
+import { listenToSkimming } from "./skimming.js";
 import { keepLooking, look, state } from "./state.js";
 import { statusView } from "./status-view.js";
 import "./trimming.js";
+import { videoView } from "./video-view.js";
 import { showViewer } from "./viewer.js";
 
 const VIEWS = new Map([
   ["concepts", conceptsView],
   ["picks", picksView],
   ["status", statusView],
+  ["video", videoView],
 ]);
 const ALWAYS_AFRESH = ["picks", "status"];
 const REMEMBERED = 10;
@@ -78,7 +81,7 @@ async function show({ again = false, back = false } = {}) {
   if (!current().has("shot")) showViewer();
   showForm();
   const typed = current().get("q") ?? current().get("said") ?? current().get("written");
-  const title = VIEWS.has(view()) ? view() : typed;
+  const title = VIEWS.has(view()) ? viewDetail() || view() : typed;
   document.title = title ? `${title} · shotseek` : "shotseek";
   main.ariaBusy = true;
   const { element, generation, scroll, unanswered } = known || (await build(signal));
@@ -127,6 +130,7 @@ addEventListener("answer", () => shown.unanswered && showAgain());
 setUpForm();
 acceptPictures();
 listenToKeys();
+listenToSkimming();
 show();
 keepLooking();
 if (!location.search) $("#q").focus();

@@ -20,6 +20,7 @@ import { beginning, stretchAround } from "./stretches.js";
 
 // Pausing takes a moment. This much before the end it is paused, and put on the last frame.
 const BRAKING = 0.06;
+const ROUNDING = 0.001;
 const SLOW_MS = 400;
 const USUAL_RATE = 25;
 
@@ -41,11 +42,12 @@ export const position = () => target ?? loaded.from + video.currentTime;
 
 // Times are rounded, so a frame's very start may still show the frame before it.
 const inset = () => Math.min(0.006, frameLength() / 3);
-const justBefore = (end) => end - 2 * inset();
+const justBefore = (end) => end - 3 * inset();
+const frameStart = (time) => Math.floor(time / frameLength()) * frameLength();
 const isWithin = (time, start, end) => start <= time + inset() && time + inset() < end;
 const isLooping = () => $("#loop").ariaPressed === "true";
 const isRunning = () => video.readyState > 0 && !video.paused && !video.seeking;
-const isBraking = () => position() >= stopsAt - BRAKING * video.playbackRate;
+const isBraking = (time) => time >= stopsAt - BRAKING * video.playbackRate;
 const tell = (name, detail) => player.dispatchEvent(new CustomEvent(name, { detail }));
 
 export const isLoaded = (time) => isWithin(time, loaded.from, loaded.to);
@@ -53,7 +55,7 @@ export const isInHit = () => isWithin(position(), hit.start, hit.end);
 
 /** When the frame in view starts, or that which is on its way there. Null while nothing is open. */
 export const frameTime = () =>
-  hit && (inView ?? Math.floor((position() + inset()) / frameLength()) * frameLength());
+  hit && (inView !== null && inView <= position() + inset() ? inView : frameStart(position() + inset()));
 
 function say(text) {
   clearTimeout(slowTimer);
@@ -96,7 +98,7 @@ const stopFor = (time) =>
 function applyPlaying() {
   if (!playing) video.pause();
   // A browser may refuse to start sound unasked. The shot then waits on its first frame.
-  else if (video.readyState) video.play().catch(({ name }) => name === "NotAllowedError" && pause());
+  else if (video.readyState) video.play().catch(({ name }) => name === "NotAllowedError" && halt());
   follow();
 }
 
@@ -114,16 +116,16 @@ export function seek(time) {
   goTo(time, stopFor(time));
 }
 
-export function pause() {
+function halt() {
   playing = false;
   applyPlaying();
 }
 
-export function stepFrames(count) {
-  if (!hit) return;
-  const from = target ?? frameTime();
+/** It seeks to where it stands, since only then is every browser sure which frame it shows. */
+export function pause() {
+  if (!playing) return;
   playing = false;
-  seek(from + count * frameLength());
+  goTo(Math.min(position(), justBefore(stopsAt)), stopsAt);
 }
 
 function restOn(time) {
@@ -131,6 +133,7 @@ function restOn(time) {
   seek(time);
 }
 
+export const stepFrames = (count) => hit && restOn(position() + count * frameLength());
 export const toFirstFrame = () => hit && restOn(hit.start);
 export const toLastFrame = () => hit && restOn(justBefore(hit.end));
 
@@ -169,7 +172,7 @@ function follow() {
   if (playing && !video.seeking) {
     const hasMore = isWithin(loaded.to, 0, stopsAt);
     if (hasMore && video.ended) return goTo(loaded.to, stopsAt);
-    if (!hasMore && (video.ended || (isRunning() && isBraking()))) return finish();
+    if (!hasMore && (video.ended || (isRunning() && isBraking(position())))) return finish();
   }
   tell("time", position());
 }
@@ -225,7 +228,7 @@ async function onFailure() {
     return goTo(time, stopsAt);
   }
   target = time;
-  pause();
+  halt();
   const reason = await askForPreview(reference(hit, failed.from, failed.to))
     .then(() => "This browser cannot play H.264 video.")
     .catch((error) => error.message);
@@ -234,14 +237,17 @@ async function onFailure() {
 
 function allows(time) {
   if (!hit || !video.readyState) return false;
-  const isNearTheNext = isRunning() && isBraking() && isLoaded(stopsAt);
-  return !isNearTheNext && isWithin(loaded.from + time, 0, stopsAt);
+  time += loaded.from;
+  const nextIsNear = isRunning() && isLoaded(stopsAt) && isBraking(Math.max(time, position()));
+  return !nextIsNear && (isWithin(time, 0, stopsAt) || !isLoaded(stopsAt));
 }
 
 function onShown(time) {
+  // After a seek Firefox tells the time that was sought, not the frame's own.
+  if (Math.abs(time - video.currentTime) < ROUNDING) time = frameStart(time + ROUNDING);
   // A preview's frames are the source's nearest.
-  const nearest = Math.round((loaded.from + time) / frameLength()) * frameLength();
-  if (!video.seeking) inView = loaded.original ? time : nearest;
+  if (!loaded.original) time = frameStart(loaded.from + time + frameLength() / 2);
+  if (!video.seeking) inView = time;
   player.classList.add("ready");
   say("");
   follow();

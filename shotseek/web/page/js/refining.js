@@ -1,6 +1,6 @@
 // The ways to change a search from a shot or a concept. Each gives an address to go to.
 
-import { afresh, current, excluding, including, refined } from "./address.js";
+import { afresh, current, excluding, href, including, refined } from "./address.js";
 import { reference } from "./references.js";
 
 const REMOVALS = ["drop", "negate"];
@@ -9,6 +9,8 @@ const GROUP_SIZE = "6";
 export const moreLike = (hit) => afresh({ like: reference(hit) });
 
 export const onlyVideo = (video) => refined({ video, folder: null, per_video: null });
+
+export const wholeVideo = (video) => href({ view: `video:${video}`, shot: null });
 
 export const regrouped = () =>
   refined({ per_video: current().has("per_video") ? null : GROUP_SIZE });

@@ -12,16 +12,21 @@ import { isPicked, picked, setPicks } from "./picks.js";
 import { pictureBytes } from "./picture.js";
 import { lookingAgain } from "./second-look.js";
 
-/** A function from an offset to that page of the address's search, or of its second look. */
-function pagesOfSearch(judged = false) {
+/** Its parameters, and the options of a request that sends its picture. */
+export function searchOfAddress() {
   const [parameters, image] = [current(), picture()];
   if (parameters.has("picture") && !image) {
     throw new Error("An address cannot hold a picture. Drop it here again.");
   }
   for (const name of ["view", "shot", "picture"]) parameters.delete(name);
-  if (!judged) parameters.delete("rerank");
   const headers = { "content-type": "application/octet-stream" };
-  const upload = image && { method: "POST", headers, body: pictureBytes(image) };
+  return [parameters, image && { method: "POST", headers, body: pictureBytes(image) }];
+}
+
+/** A function from an offset to that page of the address's search, or of its second look. */
+function pagesOfSearch(judged = false) {
+  const [parameters, upload] = searchOfAddress();
+  if (!judged) parameters.delete("rerank");
   return (offset, signal) => {
     parameters.set("k", PAGE);
     parameters.set("offset", offset);

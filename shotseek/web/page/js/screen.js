@@ -9,6 +9,7 @@ const [video, canvas] = [$("#player video"), $("#player canvas")];
 const draft = new OffscreenCanvas(1, 1);
 // By the element's clock: the time of its newest frame, and of that which was copied to the draft.
 let [newest, drafted] = [null, null];
+let [heardAt, overrun] = [0, 0]; // when it told of the newest; how far it may have run on till the copy
 let [isStale, request, player] = [false, null, null];
 
 /** `allows(time)` says whether a frame may be seen, and `onShown(time)` hears that it is. */
@@ -26,10 +27,10 @@ function copyFrame() {
   context.drawImage(video, 0, 0, draft.width, draft.height);
 }
 
-/** The element may move on while it is copied, so a copy is judged by the time that it tells next. */
+/** The element may move on while it is copied, so a copy is judged by the latest that it can be. */
 function refresh() {
   request = null;
-  if (drafted !== null && player.allows(Math.max(drafted, newest))) {
+  if (drafted !== null && player.allows(Math.max(drafted + overrun, newest))) {
     canvas.getContext("bitmaprenderer").transferFromImageBitmap(draft.transferToImageBitmap());
     player.onShown(drafted);
   }
@@ -37,6 +38,7 @@ function refresh() {
   if (!isStale || newest === null || video.seeking || !video.videoWidth) return;
   copyFrame();
   [drafted, isStale] = [newest, false];
+  overrun = video.paused ? 0 : ((performance.now() - heardAt) / 1000) * video.playbackRate;
   request ??= requestAnimationFrame(refresh);
 }
 
@@ -45,8 +47,8 @@ function markStale() {
   request ??= requestAnimationFrame(refresh);
 }
 
-function onFrame(_, { mediaTime }) {
-  newest = mediaTime;
+function onFrame(now, { mediaTime }) {
+  [newest, heardAt] = [mediaTime, now];
   markStale();
   video.requestVideoFrameCallback(onFrame);
 }

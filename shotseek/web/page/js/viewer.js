@@ -28,10 +28,11 @@ export const viewedHit = () => hit;
 const moveTo = (next, words = null) =>
   go(href({ shot: next }), { replace: true, state: { words } });
 
-export function openShot(wanted) {
-  if (reference(wanted) === shot) playFrom(null);
-  else if (dialog.open) moveTo(reference(wanted));
-  else go(href({ shot: reference(wanted) }), { state: { overView: true } });
+/** `from` is `{start, end}` within it, if it should not play from its beginning. */
+export function openShot(wanted, from = null) {
+  if (reference(wanted) === shot) playFrom(from);
+  else if (dialog.open) moveTo(reference(wanted), from);
+  else go(href({ shot: reference(wanted) }), { state: { overView: true, words: from } });
 }
 
 const playable = () => cardLinks().filter((link) => link.dataset.reference);
