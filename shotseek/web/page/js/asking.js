@@ -24,9 +24,20 @@ export function askFor(title, { label, value = "", most, long = false }, save) {
     event.preventDefault();
     input.form.requestSubmit();
   }
-  const cancel = el("button", { type: "button", class: "end", click: () => dialog.close() }, "Cancel");
+  const cancel = el(
+    "button",
+    { type: "button", class: "end", click: () => dialog.close() },
+    "Cancel",
+  );
   const field = long ? input : el("div", { class: "field large" }, input);
-  const form = el("form", { submit }, el("h2", {}, title), field, fault, el("div", { class: "row" }, cancel, confirm));
+  const form = el(
+    "form",
+    { submit },
+    el("h2", {}, title),
+    field,
+    fault,
+    el("div", { class: "row" }, cancel, confirm),
+  );
   const dialog = el("dialog", { class: "small asking", "aria-label": title }, form);
   dialog.onclose = () => dialog.remove();
   input.addEventListener("keydown", keydown);

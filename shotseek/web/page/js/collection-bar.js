@@ -45,10 +45,15 @@ list.onchange = () => collections.choose(list.value).catch(tell);
 
 // A menu and not a select, in which an arrow key would sort at once.
 const orders = el("div", { id: "orders", popover: "" });
-const sortBy = ([order, label]) => el("button", { popovertarget: "orders", click: () => sortPicks(order) }, label);
+const sortBy = ([order, label]) =>
+  el("button", { popovertarget: "orders", click: () => sortPicks(order) }, label);
 fill(orders, Object.entries(ORDERS).map(sortBy));
 
-const [title, size, warnings] = [el("h1", { class: "clipped" }), el("span", { class: "quiet" }), el("div", { role: "status" })];
+const [title, size, warnings] = [
+  el("h1", { class: "clipped" }),
+  el("span", { class: "quiet" }),
+  el("div", { role: "status" }),
+];
 const buttons = {
   create: button("New", create, "plus"),
   rename: button("Rename", rename),
@@ -64,13 +69,29 @@ const buttons = {
 export const bar = el(
   "div",
   { class: "stack collection-bar top" },
-  el("div", { class: "row" }, list, buttons.create, buttons.rename, buttons.discard, buttons.bringBack),
+  el(
+    "div",
+    { class: "row" },
+    list,
+    buttons.create,
+    buttons.rename,
+    buttons.discard,
+    buttons.bringBack,
+  ),
   el(
     "div",
     { class: "row" },
     title,
     size,
-    el("div", { class: "row end" }, buttons.play, buttons.sort, orders, buttons.undo, buttons.clear),
+    el(
+      "div",
+      { class: "row end" },
+      buttons.play,
+      buttons.sort,
+      orders,
+      buttons.undo,
+      buttons.clear,
+    ),
   ),
   warnings,
 );
@@ -78,7 +99,11 @@ export const bar = el(
 function showChoices() {
   const all = collections.choices();
   const listed = JSON.stringify(all.map(({ id, name }) => [id, name]));
-  if (list.dataset.listed !== listed) fill(list, all.map(({ id, name }) => el("option", { value: id }, name)));
+  if (list.dataset.listed !== listed)
+    fill(
+      list,
+      all.map(({ id, name }) => el("option", { value: id }, name)),
+    );
   Object.assign(list, { value: chosen().id, hidden: !all.length }).dataset.listed = listed;
 }
 
@@ -95,7 +120,17 @@ export function showBar() {
   for (const each of ["play", "sort", "clear"]) buttons[each].disabled = !items.length;
   Object.assign(buttons.undo, { disabled: !undone, title: undone ? `Undo ${undone} (u)` : "" });
   buttons.bringBack.hidden = !deleted;
-  fill(buttons.bringBack, icon("undo"), el("span", { class: "clipped" }, `Bring ${deleted?.name} back`));
-  const said = [readOnly && `${readOnly} Until then, new picks can be kept in this browser.`, ...collections.damaged()];
-  fill(warnings, said.map((text) => text && el("p", { class: "error" }, text)));
+  fill(
+    buttons.bringBack,
+    icon("undo"),
+    el("span", { class: "clipped" }, `Bring ${deleted?.name} back`),
+  );
+  const said = [
+    readOnly && `${readOnly} Until then, new picks can be kept in this browser.`,
+    ...collections.damaged(),
+  ];
+  fill(
+    warnings,
+    said.map((text) => text && el("p", { class: "error" }, text)),
+  );
 }

@@ -138,10 +138,13 @@ async function handOverBrowserPicks() {
   const { collection } = await send(`${pathOf(FIRST)}/add`, { hits, check: false });
   keepInBrowser([]);
   remember(CHOSEN, (wanted = collection.id));
-  toast(`The server now keeps this browser's ${counted(hits.length, "pick")}, in ${collection.name}.`);
+  toast(
+    `The server now keeps this browser's ${counted(hits.length, "pick")}, in ${collection.name}.`,
+  );
 }
 
-const tellOfDelay = (error) => toast(`This browser's earlier picks stay in it for now. ${error.message}`);
+const tellOfDelay = (error) =>
+  toast(`This browser's earlier picks stay in it for now. ${error.message}`);
 
 async function keepLooking() {
   for (;;) {

@@ -20,14 +20,24 @@ const VERDICTS = {
 const banner = el("div", { id: "verdict", role: "alert", popover: "manual" });
 const evaluation = el("select", { "aria-label": "Evaluation" });
 const [login, log] = [el("p", { role: "status" }), el("ol", { "aria-label": "Submitted" })];
-const text = el("input", { "aria-label": "Answer", placeholder: "Text", maxlength: 2000, required: "" });
+const text = el("input", {
+  "aria-label": "Answer",
+  placeholder: "Text",
+  maxlength: 2000,
+  required: "",
+});
 const dialog = el(
   "dialog",
   { id: "dres", class: "small", "aria-label": "DRES", closedby: "any" },
   el("h2", {}, "DRES"),
   login,
   evaluation,
-  el("form", { submit: submitText }, el("div", { class: "field" }, text), el("button", {}, "Submit answer")),
+  el(
+    "form",
+    { submit: submitText },
+    el("div", { class: "field" }, text),
+    el("button", {}, "Submit answer"),
+  ),
   log,
   el("button", { click: () => dialog.close() }, "Close"),
 );
@@ -37,9 +47,14 @@ let [user, listed, bannerTimer] = [null, null, null];
 async function listEvaluations() {
   try {
     const active = (await get("dres/evaluations")).filter((each) => each.active);
-    const option = ({ id, name, task }) => el("option", { value: id }, task ? `${name}: ${task}` : name);
+    const option = ({ id, name, task }) =>
+      el("option", { value: id }, task ? `${name}: ${task}` : name);
     const before = evaluation.value || localStorage.getItem(CHOSEN);
-    fill(evaluation, active.length > 1 && el("option", { value: "" }, "Choose an evaluation"), active.map(option));
+    fill(
+      evaluation,
+      active.length > 1 && el("option", { value: "" }, "Choose an evaluation"),
+      active.map(option),
+    );
     if (active.some(({ id }) => id === before)) evaluation.value = before;
     const none = active.length ? "" : " No evaluation is active.";
     Object.assign(login, { className: "quiet", textContent: `Logged in as ${user}.${none}` });
@@ -72,7 +87,11 @@ async function submit(route, content, what) {
   }
   const headers = { "content-type": "application/json" };
   const body = JSON.stringify({ ...content, evaluation: evaluation.value || null });
-  const [kind, words, about] = await get(`dres/${route}`, {}, { method: "POST", headers, body }).then(
+  const [kind, words, about] = await get(
+    `dres/${route}`,
+    {},
+    { method: "POST", headers, body },
+  ).then(
     (sent) => [sent.verdict, VERDICTS[sent.verdict], `${what}, in ${sent.evaluation}`],
     (error) => ["refused", error.message, what],
   );
@@ -80,14 +99,20 @@ async function submit(route, content, what) {
   log.prepend(el("li", { class: kind }, el("strong", {}, words), el("span", {}, about)));
 }
 
-const submitShot = (hit) => submit("submit", { shot: reference(hit) }, `${nameOf(hit)}, ${span(hit)}`);
+const submitShot = (hit) =>
+  submit("submit", { shot: reference(hit) }, `${nameOf(hit)}, ${span(hit)}`);
 
 /** With its in and out points, if it has been trimmed. */
 const submitViewed = (hit) => submitShot(markedHit() ?? hit);
 
 function submitFrame(hit) {
   const at = frameTime();
-  if (at === null) return announce("refused", "Not sent, since no frame is in view.", "Shift and S submit the shot.");
+  if (at === null)
+    return announce(
+      "refused",
+      "Not sent, since no frame is in view.",
+      "Shift and S submit the shot.",
+    );
   submit("submit", { shot: reference(hit), at }, `${nameOf(hit)} at ${clock(at)}`);
 }
 
@@ -98,7 +123,8 @@ function submitText(event) {
 
 function onCard(event) {
   const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
-  if (isPlain && event.key.toLowerCase() === "s" && hitOf(event.target)) submitShot(hitOf(event.target));
+  if (isPlain && event.key.toLowerCase() === "s" && hitOf(event.target))
+    submitShot(hitOf(event.target));
 }
 
 export async function setUpDres() {

@@ -59,7 +59,12 @@ function itemCard(item) {
   const about = [isTrimmed(item) && "Trimmed", query].filter(Boolean).join(" · ");
   const parts = [
     about && el("div", { class: "facts" }, el("span", { class: "clipped", title: about }, about)),
-    reason && el("div", { class: "error", title: reason }, gone ? "The footage is gone" : "The video cannot be read"),
+    reason &&
+      el(
+        "div",
+        { class: "error", title: reason },
+        gone ? "The footage is gone" : "The video cannot be read",
+      ),
     note && el("p", { class: "note" }, note),
     // Far from the tick on the picture, which removes it.
     el(
@@ -77,7 +82,14 @@ function itemCard(item) {
 /** The focus stays with its item, or else at its place. */
 function showCards(items) {
   const looks = JSON.stringify(
-    items.map(({ hit, note, query, reason }) => [hit.shot, footage(hit), hit.path, note, query, reason]),
+    items.map(({ hit, note, query, reason }) => [
+      hit.shot,
+      footage(hit),
+      hit.path,
+      note,
+      query,
+      reason,
+    ]),
   );
   if (looks === drawn) return;
   drawn = looks;

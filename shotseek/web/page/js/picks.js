@@ -47,7 +47,12 @@ export function addPicks(hits, query = searchedFor()) {
   if (!items.length) return;
   const sent = items.map(({ hit }) => ({ ...hit, query }));
   const learnIds = (answer) => items.forEach((item, at) => (item.id = answer.items[at]));
-  change("add", () => ({ hits: sent }), (all) => [...all, ...items], learnIds);
+  change(
+    "add",
+    () => ({ hits: sent }),
+    (all) => [...all, ...items],
+    learnIds,
+  );
 }
 
 /** An item that was read from the server again is another object. */
@@ -99,7 +104,11 @@ export function trimItem(item, times) {
 
 /** `was` is the note that the user began from. It throws if the text was not saved. */
 export async function noteItem(item, text, was) {
-  const answer = await change("note", () => ({ item: item.id, text, was }), setting(item, { note: text }));
+  const answer = await change(
+    "note",
+    () => ({ item: item.id, text, was }),
+    setting(item, { note: text }),
+  );
   if (!answer && isOnServer()) throw new Error("The note is not saved. Try again, or copy it.");
   if (answer?.summary.includes("both")) toast(answer.summary);
 }

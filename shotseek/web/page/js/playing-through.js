@@ -23,7 +23,8 @@ export const playAll = () => playFrom(0) || toast("None of the picks can be play
 function playNext() {
   if (!isOn) return;
   const at = chosen().items.indexOf(viewedHit() && itemOf(viewedHit()));
-  if (at < 0) isOn = false; // the user has gone on to another shot
+  if (at < 0)
+    isOn = false; // the user has gone on to another shot
   else if (!playFrom(at + 1)) toast(`That was the last of ${chosen().name}.`);
 }
 

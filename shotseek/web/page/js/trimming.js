@@ -26,7 +26,12 @@ const toMilliseconds = (seconds) => Number(seconds.toFixed(3));
 /** A point that passes the other one takes it along, so that the length stays. */
 function setPoint(point, time) {
   const [{ start, end }, frame, last] = [trimmedHit(), frameLength(), playback.videoLength()];
-  const times = { [point]: point === "start" ? Math.max(0, Math.min(time, last - frame)) : Math.max(frame, Math.min(time, last)) };
+  const times = {
+    [point]:
+      point === "start"
+        ? Math.max(0, Math.min(time, last - frame))
+        : Math.max(frame, Math.min(time, last)),
+  };
   if (times.start > end - frame / 2) times.end = Math.min(times.start + end - start, last);
   else if (times.end < start + frame / 2) times.start = Math.max(times.end - (end - start), 0);
   if (!viewedItem()) addPicks([viewedHit()]);
@@ -50,7 +55,11 @@ function nudge(point, frames) {
 
 function pointRow([point, { name, key }]) {
   const label = `${name} point`;
-  const set = el("button", { click: () => setHere(point), title: `At the frame in view (${key})` }, `Set ${name.toLowerCase()}`);
+  const set = el(
+    "button",
+    { click: () => setHere(point), title: `At the frame in view (${key})` },
+    `Set ${name.toLowerCase()}`,
+  );
   return el(
     "div",
     { class: "point" },
@@ -76,23 +85,42 @@ function pickAgain() {
 
 const [heading, note] = [el("h3", { class: "clipped" }), el("p", { class: "note" })];
 const points = el("div", {}, Object.entries(POINTS).map(pointRow));
-const whenTrimmed = [el("button", { click: untrim }, "Untrim"), el("button", { click: pickAgain }, "Pick again")];
-const noteButton = el("button", { click: () => writeNote(viewedHit()), title: "Write a note (n)" }, icon("words"), "Note");
-const panel = el("section", { id: "trimming" }, heading, points, el("div", { class: "row" }, noteButton, whenTrimmed), note);
+const whenTrimmed = [
+  el("button", { click: untrim }, "Untrim"),
+  el("button", { click: pickAgain }, "Pick again"),
+];
+const noteButton = el(
+  "button",
+  { click: () => writeNote(viewedHit()), title: "Write a note (n)" },
+  icon("words"),
+  "Note",
+);
+const panel = el(
+  "section",
+  { id: "trimming" },
+  heading,
+  points,
+  el("div", { class: "row" }, noteButton, whenTrimmed),
+  note,
+);
 
 /** To the millisecond, so that a step of one frame shows. */
 const exactly = (seconds) => clock(Math.floor(seconds)).slice(0, -1) + seconds.toFixed(3).slice(-3);
 
 function show() {
   const [item, { name, items }, hit] = [viewedItem(), chosen(), trimmedHit()];
-  heading.textContent = item ? `${items.indexOf(item) + 1} of ${items.length} in ${name}` : `Not in ${name}`;
+  heading.textContent = item
+    ? `${items.indexOf(item) + 1} of ${items.length} in ${name}`
+    : `Not in ${name}`;
   points.hidden = hit.start === null;
-  for (const output of points.querySelectorAll("output")) output.value = exactly(hit[output.dataset.point] ?? 0);
+  for (const output of points.querySelectorAll("output"))
+    output.value = exactly(hit[output.dataset.point] ?? 0);
   for (const button of whenTrimmed) button.hidden = !(item && isTrimmed(item));
   Object.assign(note, { textContent: item?.note ?? "", hidden: !item?.note });
 }
 
-const isMarked = ({ start, end }) => playback.markedHit().start === start && playback.markedHit().end === end;
+const isMarked = ({ start, end }) =>
+  playback.markedHit().start === start && playback.markedHit().end === end;
 let lastTimes = null;
 
 $("#viewer").addEventListener("shot", () => {
@@ -100,7 +128,8 @@ $("#viewer").addEventListener("shot", () => {
   const [item, hit] = [viewedItem(), trimmedHit()];
   lastTimes = `${hit.start}-${hit.end}`;
   const playsWhole = item && playback.markedHit() && (isTrimmed(item) || isPlayingThrough());
-  if (playsWhole && !history.state?.words && (!isMarked(hit) || playback.markedHit().part)) playback.play(hit);
+  if (playsWhole && !history.state?.words && (!isMarked(hit) || playback.markedHit().part))
+    playback.play(hit);
 });
 
 addEventListener("picks", () => {
