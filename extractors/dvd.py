@@ -75,7 +75,7 @@ class Joined(io.RawIOBase):
 
     def __init__(self, parts: list[Path]) -> None:
         self._parts, self._at = parts, 0
-        self._remote = {part: part.open("rb") for part in parts if isinstance(part, RemotePath)}
+        self._remote = [part.open("rb") for part in parts if isinstance(part, RemotePath)]
         self.starts = [0, *itertools.accumulate(part.stat().st_size for part in parts)]
 
     def readable(self) -> bool:
@@ -94,7 +94,7 @@ class Joined(io.RawIOBase):
         if number == len(self._parts):
             return 0
         part = self._parts[number]
-        with nullcontext(self._remote[part]) if self._remote else part.open("rb") as file:
+        with nullcontext(self._remote[number]) if self._remote else part.open("rb") as file:
             file.seek(self._at - self.starts[number])
             count = file.readinto(buffer)
         self._at += count

@@ -142,7 +142,7 @@ class RemotePath(Address, PosixPath):
     def absolute(self) -> Self:
         return self
 
-    def iterdir(self) -> Iterator[Self]:  # type: ignore[override]
+    def iterdir(self) -> Iterator[Self]:
         names = self.ask(lambda system, name: system.ls(name, detail=False))
         return (self / each.rpartition("/")[2] for each in names if not each.endswith("/"))
 

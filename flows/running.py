@@ -14,6 +14,7 @@ from shotseek.pipeline.common.reports import IndexSummary
 from shotseek.pipeline.indexing.driver import Checked, IndexRun
 from shotseek.pipeline.indexing.profiles import PROFILES
 from shotseek.pipeline.indexing.request import IndexRequest
+from shotseek.pipeline.indexing.stages.crew import LocalCrew
 from shotseek.pipeline.models.card import ZERO_SHOT
 
 
@@ -56,8 +57,11 @@ def _has_server() -> bool:
     return answers
 
 
-def run_now(checked: Checked) -> IndexSummary:
-    """On the server that Prefect is set to use, if any; else any work runs on a temporary one."""
+def run_now(checked: Checked, starts_server: bool = True) -> IndexSummary:
+    """On the server that Prefect is set to use, if any; else any work runs on a temporary one.
+
+    That lives as long as the process, so one that mostly waits does without, unless Ray needs it.
+    """
     check_ray(checked.request)
     with IndexRun(checked) as run:
         # To read a profile takes importing Prefect, which is most of a run with nothing to do.
@@ -66,7 +70,10 @@ def run_now(checked: Checked) -> IndexSummary:
             return _in_flow(run, temporary=False)
         run.survey()
         if not (summary := run.summary_if_idle()):
-            return _in_flow(run, temporary=is_set or not _has_server())
+            temporary, request = is_set or not _has_server(), checked.request
+            if starts_server or request.ray or not temporary:
+                return _in_flow(run, temporary)
+            summary = run.complete(LocalCrew(run.job.store, run.job.machine, request.workers))
     if checked.request.strict and summary.failed:
         raise VideosFailed(summary)
     return summary

@@ -13,6 +13,7 @@ from shotseek.api.evaluating import evaluate, format_run, fuse_runs, read_run
 from shotseek.api.listing import concept_bank
 from shotseek.api.opened import OpenStore, open
 from shotseek.api.operating import doctor, gc, verify
+from shotseek.api.watching import watch
 from shotseek.pipeline.collecting.results import (
     CollectionChange,
     CollectionContents,
@@ -36,6 +37,7 @@ from shotseek.pipeline.common.reports import (
     IndexPlan,
     IndexSummary,
     Problem,
+    SourceStatus,
     Status,
     TextStatus,
     TrainingResult,
@@ -103,6 +105,7 @@ __all__ = [
     "Results",
     "SecondLook",
     "ShotseekError",
+    "SourceStatus",
     "Status",
     "StoreError",
     "TextStatus",
@@ -130,4 +133,5 @@ __all__ = [
     "serve",
     "train",
     "verify",
+    "watch",
 ]

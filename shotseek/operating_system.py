@@ -191,6 +191,32 @@ def is_finder_file(path: Path) -> bool:
     return path.name == ".DS_Store" or path.name.startswith("._")
 
 
+# Drives
+
+
+def folder_mark(folder: Path) -> str:
+    """It differs if another drive or folder has taken this one's place, and may after a remount."""
+    status, volume = folder.stat(), ""
+    for link in Path("/dev/disk/by-uuid").glob("*"):  # Linux's other figures are alike for all FAT
+        with suppress(OSError):
+            volume = link.name if link.stat().st_rdev == status.st_dev else volume
+    born = getattr(status, "st_birthtime", "")
+    return f"{status.st_ino} {os.statvfs(folder).f_fsid} {volume}{born}".strip()
+
+
+def mounted_drives() -> list[Path]:
+    """On Linux none of the network's, since one that is gone would keep us waiting."""
+    try:
+        mounts = [line.split(b" ") for line in (PROCESS / "mounts").read_bytes().splitlines()]
+    except OSError:
+        return sorted(Path("/Volumes").glob("*"))
+    return [
+        Path(os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), place)))
+        for device, place, kind, *_ in mounts
+        if (device.startswith(b"/dev/") and kind != b"squashfs") or kind in (b"9p", b"drvfs")
+    ]
+
+
 # Paths, as programs outside WSL know them
 
 

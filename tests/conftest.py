@@ -14,6 +14,7 @@ HOME = Path(tempfile.mkdtemp(prefix="shotseek-tests-"))
 for variable in [name for name in os.environ if name.startswith(("PREFECT_", "SHOTSEEK_"))]:
     del os.environ[variable]
 os.environ.update(PREFECT_HOME=str(HOME / "prefect"), SHOTSEEK_CACHE=str(HOME / "cache"))
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 import shotseek.flows  # noqa: E402 (turns Prefect's telemetry off, for the test server too)
 from shotseek.cli.commands import main  # noqa: E402

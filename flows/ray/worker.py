@@ -14,6 +14,7 @@ from prefect.runtime import flow_run
 from shotseek.extractors.backbones.catalogue import Backbone
 from shotseek.extractors.backbones.weights import find_weights
 from shotseek.extractors.runtime import choose_device
+from shotseek.operating_system import is_address
 from shotseek.pipeline.common.errors import InputError, as_shotseek_errors
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.store.features import weights_sha256
@@ -44,9 +45,9 @@ def check_node(needs: Needs) -> str:
     with as_shotseek_errors():
         for what, paths in (("store", [needs.draft]), ("source", needs.videos)):
             if not any(path.exists() for path in paths):
+                how = "reach at that address" if is_address(paths[0]) else "mount at the same path"
                 raise InputError(
-                    f"it does not see the {what}, which every node must mount at the same path "
-                    f"(no {paths[0]})."
+                    f"it does not see the {what}, which every node must {how} (no {paths[0]})."
                 )
         for backbone, sha256 in needs.weights:
             if weights_sha256(path := find_weights(backbone, needs.machine.weights)) != sha256:

@@ -79,6 +79,12 @@ class DigestCache:
         known = self._known.get(str(file.absolute()))
         return known[1] if known else None
 
+    def move(self, old: str, new: str) -> None:
+        """A folder is at a new place. Files that kept their stamps need not be read again."""
+        for name, known in list(self._known.items()):
+            if name.startswith(f"{old}/"):
+                self._known.setdefault(new + name.removeprefix(old), known)
+
     def forget_unasked(self) -> None:
         self._known = {name: each for name, each in self._known.items() if name in self._asked}
 

@@ -51,12 +51,31 @@ class TextStatus:
 
 
 @dataclass(frozen=True)
+class SourceStatus:
+    """A folder, drive or address that a store's videos come from.
+
+    Attributes:
+        name: What `drop_sources` knows it by. The ids of a further source's videos start with it.
+        place: Where it was last found.
+        videos: How many of the store's videos are its own.
+        connected: Whether it is there now. If not, its videos are searched but cannot be played.
+        advice: What to connect, if it is not.
+    """
+
+    name: str
+    place: str
+    videos: int
+    connected: bool
+    advice: str | None
+
+
+@dataclass(frozen=True)
 class Status:
     """What a store's latest generation holds.
 
     Attributes:
         generation: Its number. It is 0 until something is published.
-        source: The folder of videos.
+        source: The folder of videos. Of several, it is the first.
         videos: How many are indexed. Those that failed do not count.
         shots: How many shots they have.
         features: For each column of features, by its folder's name, how many of the shots it holds.
@@ -66,6 +85,8 @@ class Status:
         damaged: The videos that are indexed only as far as they could be read.
         indexing: The run that is under way, or the last one if it failed.
         text: Of how many videos it has the words.
+        sources: Each of its sources, and whether that is connected.
+        exclude: The patterns of the files and folders that are left out.
     """
 
     generation: int
@@ -79,6 +100,8 @@ class Status:
     damaged: list[Problem]
     indexing: Activity | None = field(default=None, kw_only=True)
     text: TextStatus = field(default_factory=TextStatus, kw_only=True)
+    sources: list[SourceStatus] = field(default_factory=list, kw_only=True)
+    exclude: list[str] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -94,7 +117,7 @@ class IndexSummary(Status):
         repaired: How many damaged segments, models and generations were taken out of use.
         removed: How many videos the run took out of the index.
         older_shots: How many videos keep the shots of an earlier release, until `redetect`.
-        passed_over: Proxies and cameras' raw files, which were not indexed.
+        passed_over: Proxies, cameras' raw files and what is excluded, which were not indexed.
     """
 
     published: bool
@@ -128,6 +151,7 @@ class IndexPlan:
         free_bytes: On the store's disk.
         seconds_to_transcribe: At most so much sound would be searched for speech.
         seconds_to_read_on_screen: So much video would be searched for text.
+        offline: What to connect, for each source that would be left as it is.
     """
 
     videos: int
@@ -144,6 +168,7 @@ class IndexPlan:
     free_bytes: int
     seconds_to_transcribe: float = 0.0
     seconds_to_read_on_screen: float = 0.0
+    offline: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

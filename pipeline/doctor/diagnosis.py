@@ -1,8 +1,10 @@
 """What `shotseek doctor` reports. The field names are the keys of its JSON."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from shotseek.pipeline.common.reports import SourceStatus
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Diagnosis:
         weights: Where each backbone's weights are, or would come from.
         problems: A sentence for each.
         open_clip: The version of that library. It is optional.
+        sources: Those that were tried, with the videos that each holds.
     """
 
     torch: Torch | None
@@ -67,6 +70,7 @@ class Diagnosis:
     weights: list[Weights]
     problems: list[str]
     open_clip: str | None = None
+    sources: list[SourceStatus] = field(default_factory=list)
 
 
 BROKEN = "does not work"
@@ -102,6 +106,9 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
         yield f"FAISS: {BROKEN}"
     for weights in diagnosis.weights:
         yield f"Weights of {weights.backbone}: {WEIGHTS[weights.state].format(weights.location)}"
+    for source in diagnosis.sources:
+        state = f"can be read, videos: {source.videos:,}" if source.connected else BROKEN
+        yield f"Source {source.place}: {state}"
     for problem in diagnosis.problems:
         yield f"Problem: {problem}"
     if not diagnosis.problems:

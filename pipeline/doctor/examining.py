@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from shotseek.operating_system import CODE_FOLDER
 from shotseek.pipeline.doctor import trials
 from shotseek.pipeline.doctor.diagnosis import Diagnosis, Faiss, Gpu, PyAV, Torch, Weights
+from shotseek.pipeline.doctor.sources import try_source
 
 TRIAL_SECONDS = 300  # a first import of torch from a network disk takes minutes
 NVDEC_CAUSE = (
@@ -19,7 +21,7 @@ NVDEC_CAUSE = (
 )
 
 
-def examine(weights: Path | None, device: str = "auto") -> Diagnosis:
+def examine(weights: Path | None, device: str = "auto", sources: Sequence[str] = ()) -> Diagnosis:
     """Downloads nothing. Having no GPU is not a problem."""
     problems: list[str] = []
 
@@ -44,6 +46,8 @@ def examine(weights: Path | None, device: str = "auto") -> Diagnosis:
             "uninstall both, then install one, as `make setup-gpu` does."
         )
     found = attempt("Finding weights", trials.find_all_weights, weights and str(weights.absolute()))
+    tried = [*map(try_source, sources)]
+    problems += [each.advice for each in tried if each.advice]
     return Diagnosis(
         torch=Torch(torch["version"], torch["cuda"]) if torch else None,
         gpus=[Gpu(**each) for each in torch.get("gpus", [])],
@@ -56,6 +60,7 @@ def examine(weights: Path | None, device: str = "auto") -> Diagnosis:
         weights=[Weights(**each) for each in found.get("weights", [])],
         problems=problems,
         open_clip=next((each.version for each in distributions(name="open_clip_torch")), None),
+        sources=tried,
     )
 
 

@@ -10,6 +10,7 @@ from shotseek.pipeline.common.errors import NotFoundError
 from shotseek.pipeline.common.results import Hit
 from shotseek.pipeline.formats.references import ROUNDING
 from shotseek.pipeline.search.shot_lookup import ShotLookup
+from shotseek.pipeline.sources import drives
 
 
 def _is_readable(path: Path) -> bool:
@@ -28,14 +29,22 @@ class VideoFiles:
     def file(self, hit: Hit) -> Path:
         if not hit.path:
             raise NotFoundError(f"{hit.shot} was imported without its video.")
-        if not _is_readable(path := locate(hit.path)):
-            raise NotFoundError(
-                f"The video is offline: it is not at {hit.path}, or cannot be read. "
-                "Connect its drive, or index its new place."
-            )
-        if not self.shots.keys.is_content_of(self.shots.row(hit.shot), path):
+        table, row, path = self.shots.table, self.shots.row(hit.shot), locate(hit.path)
+        is_readable = _is_readable(path)
+        if is_readable and self.shots.keys.is_content_of(row, path):
+            return path
+        source = self.shots.origin.source_of(table.videos[table.video_of[row]].path or "")
+        trouble = drives.trouble_with(source)
+        if is_readable and not trouble:
             raise NotFoundError(f"{path} has changed since it was indexed: run `shotseek index`.")
-        return path
+        raise NotFoundError(
+            f"The video is offline: it is not at {hit.path}, or cannot be read. "
+            + (
+                drives.advice(source, trouble)
+                if trouble
+                else "If it has moved, run `shotseek index`."
+            )
+        )
 
     def locate(self, hit: Hit) -> tuple[Path, Span]:
         """A time that is the shot's own gets back the digits that rounding took."""

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -20,7 +20,7 @@ from shotseek.pipeline.indexing.stages.backlog import Backlog
 from shotseek.pipeline.indexing.stages.crew import Crew, LocalCrew
 from shotseek.pipeline.indexing.stages.file_texts import read_files, unread_files
 from shotseek.pipeline.indexing.stages.interim import USUAL_SHOT_SECONDS, Pace, interim_table
-from shotseek.pipeline.indexing.stages.prepare import IndexJob, adopt_job, prepare
+from shotseek.pipeline.indexing.stages.prepare import IndexJob, IsAtRest, adopt_job, prepare
 from shotseek.pipeline.indexing.stages.publish import describe
 from shotseek.pipeline.indexing.stages.removals import is_interim
 from shotseek.pipeline.indexing.stages.repair import repair_for_index
@@ -29,7 +29,7 @@ from shotseek.pipeline.indexing.transcription import Transcription
 from shotseek.pipeline.indexing.worker import supervisor
 from shotseek.pipeline.sources.files import printable
 from shotseek.pipeline.store.activity import reporting_activity
-from shotseek.pipeline.store.columns import THUMBNAILS
+from shotseek.pipeline.store.columns import THUMBNAILS, ColumnSpec
 from shotseek.pipeline.store.generation import Origin, undamaged_generation
 from shotseek.pipeline.store.store import Store
 from shotseek.pipeline.store.sweeping import Sweeper
@@ -41,14 +41,15 @@ class Checked(NamedTuple):
     request: IndexRequest
     job: IndexJob | None  # None if the store must be repaired first
     began: float  # by `time.monotonic`
+    is_at_rest: IsAtRest | None = None
 
 
-def check(request: IndexRequest) -> Checked:
+def check(request: IndexRequest, is_at_rest: IsAtRest | None = None) -> Checked:
     """Writes nothing, so a mistaken request leaves no trace."""
     began, job = time.monotonic(), None
     with suppress(StoreDamaged):
-        job = prepare(request)
-    return Checked(request, job, began)
+        job = prepare(request, is_at_rest)
+    return Checked(request, job, began, is_at_rest)
 
 
 class IndexRun:
@@ -58,7 +59,7 @@ class IndexRun:
     """
 
     def __init__(self, checked: Checked, wait: bool = True) -> None:
-        self.request, job, self._began = checked
+        self.request, job, self._began, is_at_rest = checked
         self._seconds: dict[str, float] = defaultdict(float)
         self._store = store = Store.open_or_create(self.request.store)
         with ExitStack() as turn:
@@ -66,15 +67,14 @@ class IndexRun:
             self._activity = turn.enter_context(reporting_activity(store.path))
             self._repaired = repair_for_index(store, self.request.allow_removal)
             is_current = job and job.commits == store.history.commits and not self._repaired
-            self.job = job if job and is_current else prepare(self.request)
+            self.job = job if job and is_current else prepare(self.request, is_at_rest)
             self._turn = turn.pop_all()
         self._seconds["prepare"] = time.monotonic() - self._began
         self._publisher = Publisher(
             store, self.job.cards, self.job.default_models, self.job.machine
         )
-        self._pace = Pace()
-        self._shots_before = store_status(store).shots if undamaged_generation(store) else 0
-        self._published_segments = self._segments()
+        generation = undamaged_generation(store)
+        self._shots_before = generation.manifest.shots if generation else 0
 
     def __enter__(self) -> "IndexRun":
         return self
@@ -127,10 +127,16 @@ class IndexRun:
             for column in self.job.texts
         ]
 
+    @property
+    def _offline(self) -> dict[str, str]:
+        return self.job.listing.offline if self.job.listing else {}
+
     def _origin(self) -> Origin:
         origin = self._outcome.origin
         unread = [problem for each in self._transcriptions for problem in each.problems]
-        return replace(origin, damaged=[*origin.damaged, *unread])
+        # In one order, so that unplugging a drive is no change to publish.
+        damaged = sorted([*origin.damaged, *unread], key=lambda problem: problem.video)
+        return replace(origin, damaged=damaged)
 
     def survey(self) -> None:
         """Find what is new. Only the first call does anything."""
@@ -161,8 +167,16 @@ class IndexRun:
 
     def complete(self, crew: Crew, step: Step = directly) -> IndexSummary:
         step("survey", self.survey)
+        backlog = self._extraction.backlog
+        look = self._paced(
+            partial(step, "publish-interim", self._publish_interim),
+            backlog,
+            [THUMBNAILS, *self.job.features],
+            self._began,
+            lambda: self._shots_before + backlog.done.seconds / USUAL_SHOT_SECONDS,
+        )
         with self._stage("extract"):
-            self._extraction.run(crew, partial(self._publish_if_due, step))
+            self._extraction.run(crew, look)
         table, collection = self._outcome.table, self._extraction.collection
         self._activity.update(share=1.0, seconds_left=None)
         if not len(table):
@@ -173,61 +187,58 @@ class IndexRun:
                 return step(name, do)
 
         in_its_stage("subtitles", partial(read_files, self._store, collection.videos))
-        is_whole = not (collection.waiting or self._outcome.removals.kept)
+        is_whole = not (collection.waiting or self._outcome.removals.kept or self._offline)
         published = self._publisher.make_searchable(table, self._origin(), is_whole, in_its_stage)
 
         def publish_words() -> bool:
             return self._publisher.publish(table, self._origin(), is_whole)
 
+        def words_meanwhile() -> float:
+            if step("publish-interim", publish_words):
+                Sweeper(self._store).superseded(keep_generations=2)
+            return 0.0
+
         for each in (each for each in self._transcriptions if each.work):
             with self._stage(each.column.name):
                 self._activity.update(videos_done=0, videos=len(each.work), share=0.0)
-                each.run(
-                    crew,
-                    self._publishing_now_and_then(
-                        each, partial(step, "publish-interim", publish_words)
-                    ),
+                look = self._paced(
+                    words_meanwhile, each.backlog, [each.column], time.monotonic(), table.__len__
                 )
+                each.run(crew, look)
             published |= in_its_stage("publish", publish_words)
         return self._end(published)
 
-    def _publishing_now_and_then(
-        self, transcription: Transcription, publish: Callable[[], bool]
+    def _paced(
+        self,
+        publish: Callable[[], float],
+        backlog: Backlog,
+        columns: Sequence[ColumnSpec],
+        began: float,
+        shots: Callable[[], float],
     ) -> Callable[[], None]:
-        """Words can be searched as they come too, at the same pace as pictures."""
-        pace, began, backlog = Pace(), time.monotonic(), transcription.backlog
-        shots, published = len(self._outcome.table), 0
+        """What to call often while workers fill the columns: now and then it publishes.
+
+        `publish` returns those of its seconds that the run's end is spared.
+        """
+
+        def segments() -> int:
+            return sum(len(self._store.history.segments.get(column, ())) for column in columns)
+
+        pace, published = Pace(), segments()
 
         def look() -> None:
             nonlocal published
             self._tell_progress(backlog)
-            stored, started = len(self._store.column(transcription.column)), time.monotonic()
-            if stored > published and pace.is_due(started - began, backlog.seconds_left(), shots):
-                published = stored
-                if publish():
-                    Sweeper(self._store).superseded(keep_generations=2)
-                    pace.note(time.monotonic() - began, time.monotonic() - started, shots)
+            stored, started = segments(), time.monotonic()
+            if stored != published and pace.is_due(
+                started - began, backlog.seconds_left(), shots()
+            ):
+                published, spared = stored, publish()
+                cost = time.monotonic() - started - spared
+                pace.note(time.monotonic() - began, cost, shots())
+                self._seconds["publish meanwhile"] += cost
 
         return look
-
-    def _segments(self) -> int:
-        """Grows whenever a worker commits."""
-        return sum(
-            len(self._store.history.segments.get(c, ())) for c in (THUMBNAILS, *self.job.features)
-        )
-
-    def _publish_if_due(self, step: Step) -> None:
-        backlog, segments = self._extraction.backlog, self._segments()
-        self._tell_progress(backlog)
-        if segments == self._published_segments:
-            return
-        shots = self._shots_before + backlog.done.seconds / USUAL_SHOT_SECONDS
-        if self._pace.is_due(time.monotonic() - self._began, backlog.seconds_left(), shots):
-            self._published_segments, started = segments, time.monotonic()
-            embedding = step("publish-interim", self._publish_interim)
-            now = time.monotonic()
-            self._pace.note(now - self._began, now - started - embedding, shots)
-            self._seconds["publish meanwhile"] += now - started - embedding
 
     def _publish_interim(self) -> float:
         """Returns the seconds that embedding and reading took, which the run's end is spared."""
@@ -257,7 +268,7 @@ class IndexRun:
     def _end(self, published: bool) -> IndexSummary:
         with self._stage("tidy"):
             tidy(self._store)
-        status = store_status(self._store)
+        status = store_status(self._store, self._offline)
         self._turn.close()
         extraction, listing = self._extraction, self.job.listing
         passed_over = sorted(listing.passed_over.items()) if listing else []

@@ -95,6 +95,7 @@ def plan_only(request: IndexRequest) -> IndexPlan:
         free_bytes=shutil.disk_usage(disk).free,
         seconds_to_transcribe=to_read.get(SPEECH, 0.0),
         seconds_to_read_on_screen=to_read.get(SCREEN_TEXT, 0.0),
+        offline=job.listing.advice if job.listing else [],
     )
 
 

@@ -12,10 +12,12 @@ from contextlib import closing
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 
+from shotseek.operating_system import is_address
 from shotseek.pipeline.common.choices import ShotMode
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.common.progress import Progress, log
+from shotseek.pipeline.common.reports import Problem
 from shotseek.pipeline.indexing.stages.backlog import Amount, Backlog
 from shotseek.pipeline.indexing.stages.catalogue import known_shots, shots_without_video
 from shotseek.pipeline.indexing.stages.crew import Crew, LocalCrew, wait_for
@@ -80,6 +82,8 @@ class Extraction:
         if retry_failed:
             self._failures.forget()
         self.collection = survey(store, listing, mode, self._digests)
+        for old, new in listing.moved if listing else ():
+            log.info("Looking for the videos of %s in %s.", old.place, new.place)
         self.report = BatchReport()
         self.backlog = Backlog(self._hear, self._record)
         self._lock = threading.RLock()  # over the collection, the report and the failures
@@ -208,7 +212,7 @@ class Extraction:
             for key in () if report.decoded_by else report.changed:
                 # Any of the files with that content may be the one that was decoded.
                 copies = [video for video in self.collection.videos if video.key == key]
-                if all(video.is_unchanged() for video in copies):
+                if all(not is_address(v.path) and v.is_unchanged() for v in copies):
                     raise InputError(
                         f"A worker sees another file than this machine does at {copies[0].path}: "
                         "every node must mount the same source, not a copy."
@@ -243,14 +247,15 @@ class Extraction:
         if not len(table) and collection.failed and not collection.waiting:
             first, count = collection.failed[0], len(collection.failed)
             raise InputError(
-                f"No video in {collection.root} could be indexed "
+                f"No video in {', '.join(each.root for each in origin.sources)} could be indexed "
                 f"({count} failed; {first.video}: {first.reason.rstrip('.')})."
             )
         if removals.is_mass:
             check_removals(self._store, collection, self._allow_removal)
         if not removals.kept:  # a drive that comes back need not be hashed again
             self._digests.forget_unasked()
-        origin = replace(origin, failed=[*removals.problems, *origin.failed])
+        failed = sorted({*removals.problems, *origin.failed}, key=_folders_first)
+        origin = replace(origin, failed=failed)
         return Outcome(table, origin, removals)
 
     def close(self) -> None:
@@ -258,6 +263,10 @@ class Extraction:
         self.backlog.call_off()
         self._pool.shutdown()
         self._digests.save()
+
+
+def _folders_first(problem: Problem) -> tuple[bool, str, str]:
+    return not problem.video.endswith("/"), problem.video, problem.reason
 
 
 def _only(needs: Needs, keys: set[str]) -> Needs:

@@ -1,9 +1,10 @@
 """The options of `shotseek index`."""
 
 import os
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, model_validator
 
 from shotseek.pipeline.common.choices import Decoder, Sampling, ShotMode
 from shotseek.pipeline.common.options import (
@@ -14,9 +15,16 @@ from shotseek.pipeline.common.options import (
     OptionalPath,
     option,
 )
+from shotseek.pipeline.common.paths import PathLike, listed, source_place
 
 MOST_WORKERS = 64
 
+GivenSources = PathLike | Sequence[PathLike] | None
+Place = Annotated[str | None, BeforeValidator(lambda given: source_place(given) if given else None)]
+Places = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda given: [*dict.fromkeys(map(source_place, filter(None, listed(given))))]),
+]
 NameOrPath = Annotated[str | None, BeforeValidator(lambda given: given and os.fspath(given))]
 
 
@@ -24,8 +32,11 @@ class ShotOptions(MachineOptions):
     """Those that `import` has too."""
 
     store: AbsolutePath = option(REQUIRED, "The folder that holds the features and indexes.", "DIR")
-    source: OptionalPath = option(
-        None, "A folder of videos, or V3C's. The store remembers it.", "SOURCE"
+    source: Place = option(
+        None,
+        "A folder of videos, V3C's, or an address such as s3://bucket/videos. "
+        "The store remembers it.",
+        "SOURCE",
     )
     shots: ShotMode | None = option(
         None,
@@ -35,6 +46,15 @@ class ShotOptions(MachineOptions):
 
 
 class IndexRequest(ShotOptions):
+    add_sources: Places = option(
+        (), "Index this source besides those that the store has.", "SOURCE", name="add_source"
+    )
+    drop_sources: Names = option(
+        (), "Take this source and its videos out of the store.", "NAME", name="drop_source"
+    )
+    exclude: Names = option(
+        (), "Leave out the files and folders that match. The store remembers it.", "GLOB"
+    )
     profile: NameOrPath = option(
         None,
         "zero-shot (at first), zero-shot-large, vireo21, or a .toml file. The store remembers it.",
@@ -89,3 +109,15 @@ class IndexRequest(ShotOptions):
     ray: str | None = option(
         None, "Extract on the Ray cluster at this address, or start one with: local.", "ADDRESS"
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _several_sources(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Several are added to the store's. One alone may say that its videos have moved."""
+        for each in listed(given.get("drop_sources") or ()) + listed(given.get("exclude") or ()):
+            source_place(each)  # which refuses a secret
+        sources = listed(given.get("source") or ())
+        if len(sources) < 2:
+            return given | {"source": next(iter(sources), None)}
+        added = [*sources, *listed(given.get("add_sources") or ())]
+        return given | {"source": None, "add_sources": added}

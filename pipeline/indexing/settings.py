@@ -10,12 +10,16 @@ from shotseek.pipeline.concepts.lists import read_concepts
 from shotseek.pipeline.indexing.profiles import PROFILES, Profile, read_profile
 from shotseek.pipeline.indexing.request import IndexRequest, ShotOptions
 from shotseek.pipeline.models.card import ZERO_SHOT_MODELS, zero_shot_name
+from shotseek.pipeline.sources.files import Listing
+from shotseek.pipeline.store.origin import SourceRecord
 from shotseek.pipeline.store.store import Store
 
 
 @dataclass(frozen=True)
 class Settings:
-    source: str | None = None
+    source: str | None = None  # the place of the first of `sources`
+    sources: list[dict[str, str]] = field(default_factory=list)  # name, place and prefix
+    exclude: list[str] = field(default_factory=list)
     shots: ShotMode = "auto"
     profile: Profile | None = None
     backbones: list[str] = field(default_factory=list)  # besides the profile's and the models'
@@ -62,10 +66,26 @@ class Settings:
         record = self.own_encoders.get(name)
         return from_record(name, record) if record else backbone_named(name)
 
+    @property
+    def records(self) -> list[SourceRecord]:
+        if not self.source:
+            return []
+        several = [
+            SourceRecord(s["name"], s["place"], s["prefix"], s["place"]) for s in self.sources
+        ]
+        return several or [SourceRecord.only(self.source)]  # as format 1 has it
+
+    def with_sources(self, listing: Listing | None) -> "Settings":
+        if not listing:
+            return self
+        sources = [{"name": s.name, "place": s.place, "prefix": s.prefix} for s in listing.sources]
+        return replace(
+            self, source=sources[0]["place"], sources=sources, exclude=listing.exclusions
+        )
+
     def at(self, given: ShotOptions) -> "Settings":
         return replace(
             self,
-            source=str(given.source) if given.source else self.source,
             shots=given.shots or self.shots,
             weights=str(given.weights) if given.weights else self.weights,
         )

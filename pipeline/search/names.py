@@ -1,11 +1,13 @@
 """Names match however their accents are stored: macOS writes é as two characters, others as one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from shotseek.operating_system import is_address
 from shotseek.pipeline.common.paths import absolute
 from shotseek.pipeline.store.names import composed
+from shotseek.pipeline.store.origin import PREFIX_END, SourceRecord
 
 
 class Names:
@@ -23,9 +25,16 @@ class Names:
         return self._accented.get(composed(name)) if number is None else number
 
 
-def under_source(given: str, source: str | None) -> Iterator[PurePosixPath]:
-    """What a user's path may mean: from the source down, or else as the shell would take it."""
+def under_source(given: str, sources: Sequence[SourceRecord]) -> Iterator[PurePosixPath]:
+    """What a user's path may mean in the store: itself, or else as the shell would take it.
+
+    The first source's own folder comes as an empty path.
+    """
     yield PurePosixPath(given)
-    full = PurePosixPath(absolute(given))
-    if source and PurePosixPath(composed(str(full))).is_relative_to(composed(source)):
-        yield PurePosixPath(*full.parts[len(PurePosixPath(source).parts) :])
+    full = PurePosixPath(given if is_address(given) else absolute(given))
+    for source in sources:
+        if PurePosixPath(composed(str(full))).is_relative_to(composed(source.root)):
+            yield PurePosixPath(source.prefix, *full.parts[len(PurePosixPath(source.root).parts) :])
+        name, _, rest = f"{given}/".partition(PREFIX_END)
+        if source.name in (name, given):
+            yield PurePosixPath(source.prefix, rest)

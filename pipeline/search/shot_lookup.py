@@ -23,6 +23,7 @@ from shotseek.pipeline.search.video_names import VideoNames
 from shotseek.pipeline.store.columns import THUMBNAILS, ColumnSpec
 from shotseek.pipeline.store.generation import TEXT, Generation
 from shotseek.pipeline.store.names import composed
+from shotseek.pipeline.store.origin import prefix_of
 from shotseek.pipeline.store.reading import ColumnReader
 from shotseek.pipeline.store.seals import reading
 from shotseek.pipeline.store.shot_table import ShotTable, Video
@@ -33,7 +34,7 @@ SHOWN_FACTS = ("recorded", "camera", "place", "width", "height", "rate", "timeco
 class ShotLookup:
     def __init__(self, generation: Generation) -> None:
         self.generation = generation
-        self.source = generation.manifest.origin.source
+        self.origin = generation.manifest.origin
         self.opening = Lock()  # over the store's columns
         self.keys = VideoKeys(generation, self.opening)
 
@@ -137,7 +138,7 @@ class ShotLookup:
         return int(rows[shared.argmax()])
 
     def _path(self, video: Video) -> str | None:
-        return f"{self.source}/{video.path}" if video.path else None
+        return self.origin.file(video.path) if video.path else None
 
     def hit(
         self,
@@ -223,10 +224,12 @@ class ShotLookup:
         wanted = np.zeros(len(self.table.videos), bool)
         names = [(composed(v.id), composed(f"{v.path or v.id}/")) for v in self.table.videos]
         for folder in folders:
-            for path in under_source(folder, self.source):
+            for path in under_source(folder, self.origin.sources):
                 name = composed(str(path))
                 start = f"{name}/" if path.parts else ""
                 inside = [name == id_ or place.startswith(start) for id_, place in names]
+                if not start and folder not in ("", "."):  # the first source, and no other
+                    inside = [not prefix_of(place, self.origin.sources) for _, place in names]
                 if any(inside):
                     break
             else:
@@ -236,7 +239,7 @@ class ShotLookup:
         return wanted
 
     def video_number(self, video: str) -> int:
-        for name in (video, *map(str, under_source(video, self.source))):
+        for name in (video, *map(str, under_source(video, self.origin.sources))):
             if (number := self._video_numbers.get(name)) is not None:
                 return number
         near = did_you_mean(video, (each.id for each in self.table.videos))

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from threading import Lock
 
+from shotseek.extractors.remote import locate
 from shotseek.pipeline.common.digests import DigestCache, file_stamp, keys_of
 from shotseek.pipeline.store.columns import ADOPTED_KEYS
 from shotseek.pipeline.store.generation import Generation
@@ -35,7 +36,7 @@ class VideoKeys:
         if video.key or not video.path:
             return video.key
         if number not in self._proved:
-            path = Path(self._generation.manifest.origin.source or "", video.path)
+            path = locate(self._generation.manifest.origin.file(video.path))
             if sha256 := self._digests.remembered(path):
                 self._prove(row, sha256)
         return self._proved.get(number)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from shotseek.extractors.frames import Span
+from shotseek.extractors.remote import RemotePath
 from shotseek.pipeline.common.choices import ShotMode
 from shotseek.pipeline.common.digests import DigestCache, Keys, file_stamp, fingerprint, keys_of
 from shotseek.pipeline.common.errors import InputError
@@ -19,7 +20,7 @@ from shotseek.pipeline.common.reports import Problem
 from shotseek.pipeline.sources import v3c
 from shotseek.pipeline.sources.files import Listing, list_source, printable, video_ids
 from shotseek.pipeline.sources.sidecars import match_subtitles
-from shotseek.pipeline.store.generation import Origin
+from shotseek.pipeline.store.origin import PREFIX_END, Origin, prefix_of
 from shotseek.pipeline.store.shot_table import UNREADABLE, content_key
 
 HASHING_THREADS = 4
@@ -45,6 +46,13 @@ class SourceVideo:
         with suppress(OSError):
             return file_stamp(self.path) == self.stamp
         return False
+
+    def has_changed(self) -> bool:
+        """False also while that cannot be told, as when its server does not answer."""
+        try:
+            return file_stamp(self.path) != self.stamp
+        except OSError as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
 
     def shot_ids(self, count: int) -> list[str]:
         if self.shots == "whole":
@@ -73,7 +81,6 @@ class Unread(Problem):
 
 @dataclass
 class Collection:
-    root: Path | None = None  # what the videos' paths are shown relative to
     videos: list[SourceVideo] = field(default_factory=list)
     failed: list[Problem] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)  # ids of files that changed during the run
@@ -92,7 +99,8 @@ class Collection:
             self.unread.add(result.video)
 
     def sort(self) -> None:
-        self.videos.sort(key=lambda video: video.path.parts)
+        if listing := self.listing:
+            self.videos.sort(key=lambda video: listing.names[video.path].split("/"))
 
     def put_off_changed(self, keys: Container[str] = ()) -> None:
         """Move to `waiting` the videos that changed since they were hashed, or have these keys."""
@@ -110,41 +118,58 @@ class Collection:
         self.videos = [video for video in self.videos if video.key not in reasons]
 
     def origin(self, damage: Mapping[str, str]) -> Origin:
+        sources = list(self.listing.sources) if self.listing else []
         return Origin(
-            source=str(self.root) if self.root else None,
+            source=sources[0].root if sources else None,
+            sources=sources,
             failed=sorted(self.failed, key=lambda problem: problem.video),
             damaged=[Problem(v.id, damage[v.key]) for v in self.videos if v.key in damage],
         )
 
 
-def check_source(source: Path, mode: ShotMode) -> Listing:
-    """The source's video files, or an error if it cannot be indexed this way."""
-    listing = list_source(source)
-    if mode == "msb" and not any(map(v3c.root_of, listing.paths)):
-        raise InputError(f"--shots msb needs V3C's layout, but {source} lacks videos/ or msb/.")
-    return listing
+def check_mode(listing: Listing, mode: ShotMode) -> None:
+    if mode == "msb" and not listing.offline and not any(map(v3c.root_of, listing.paths)):
+        place = listing.sources[0].place
+        raise InputError(f"--shots msb needs V3C's layout, but {place} lacks videos/ or msb/.")
 
 
 def name_files(listing: Listing, published: Mapping[str, str] | None = None) -> Collection:
     """With every file still unhashed. `published` has the ids that paths already go by."""
     paths = listing.paths
     v3c_roots = [v3c.root_of(path) for path in paths]
-    plain_ids = video_ids([listing.relative(path) for path in paths], published)
-    ids = [
-        printable(path.stem) if v3c_root else plain_id
-        for path, v3c_root, plain_id in zip(paths, v3c_roots, plain_ids, strict=True)
-    ]
-    uses, collection = Counter(ids), Collection(listing.root, listing=listing)
+    ids = _ids(listing, v3c_roots, published or {})
+    uses, collection = Counter(ids), Collection(listing=listing)
     subtitles = match_subtitles(paths, listing.subtitles) if listing.subtitles else {}
     for path, id_, v3c_root in zip(paths, ids, v3c_roots, strict=True):
-        if uses[id_] == 1:
-            info = [v3c.info_of(v3c_root, id_)] if v3c_root else []
-            sidecars = subtitles.get(path, []) + info
-            collection.unhashed[id_] = SourceFile(id_, path, v3c_root, sidecars)
-        else:
+        if uses[id_] > 1:
             reason = f"{printable(str(path))} is one of {uses[id_]} files with this id."
             collection.add(Problem(id_, reason))
+        elif path in listing.unsettled:
+            collection.waiting.append(id_)
+        else:
+            info = [v3c.info_of(v3c_root, path.stem)] if v3c_root else []
+            sidecars = subtitles.get(path, []) + info
+            collection.unhashed[id_] = SourceFile(id_, path, v3c_root, sidecars)
     return collection
+
+
+def _ids(
+    listing: Listing, v3c_roots: Sequence[Path | None], published: Mapping[str, str]
+) -> list[str]:
+    """V3C's videos keep their official ids in any source, unless another source had those first."""
+    sources, names = listing.sources, list(listing.names.values())
+    by_prefix = {source.prefix: source for source in sources}
+    owners = {id_: prefix_of(name, sources) for name, id_ in published.items()}
+    ids = video_ids(names, published, [id_ for id_, prefix in owners.items() if prefix])
+    for at, (path, name) in enumerate(listing.names.items()):
+        prefix = prefix_of(name, sources)
+        if v3c_roots[at]:
+            stem = printable(path.stem)
+            own = f"{by_prefix[prefix].name}{PREFIX_END}{stem}"
+            is_free = published.get(name) != own and owners.get(stem, prefix) == prefix
+            ids[at] = stem if is_free else own
+        owners.setdefault(ids[at], prefix)
+    return ids
 
 
 def _read(
@@ -156,16 +181,22 @@ def _read(
             return Unread(file.id, "is not a regular file, or is a link to nothing")
         if not (digest := sha256(file.path, stamp := file_stamp(file.path))):
             return None
-        shots = _shots(mode, file.id, file.v3c_root)
-        title = v3c.read_title(file.v3c_root, file.id) if file.v3c_root else None
-        sidecars = [(p, _sidecar_key(p, sha256)) for p in file.sidecars if os.path.isfile(p)]
+        shots = _shots(mode, file.path.stem, file.v3c_root)
+        title = v3c.read_title(file.v3c_root, file.path.stem) if file.v3c_root else None
+        sidecars = [(p, _sidecar_key(p, sha256)) for p in file.sidecars if _is_file(p)]
         if not all(key for _, key in sidecars):
             return None
         return SourceVideo(file.id, file.path, stamp, digest, shots, title, tuple(sidecars))
     except InputError as error:
-        return Problem(file.id, str(error))
+        cause = error.__context__  # of its list of shots
+        may_pass = isinstance(cause, OSError) and not isinstance(cause, FileNotFoundError)
+        return (Unread if may_pass else Problem)(file.id, str(error))
     except OSError as error:
         return Unread(file.id, f"cannot be read: {error.strerror}")
+
+
+def _is_file(path: Path) -> bool:
+    return path.is_file() if isinstance(path, RemotePath) else os.path.isfile(path)
 
 
 def _sidecar_key(path: Path, sha256: Callable[[Path, str], str | None]) -> str:
@@ -218,7 +249,8 @@ def read_collection(
     source: Path, mode: ShotMode, digests: DigestCache | None, keep_hashes: bool = False
 ) -> Collection:
     """All of a source at once, with no regard to any store."""
-    collection = name_files(check_source(source, mode))
+    check_mode(listing := list_source(source), mode)
+    collection = name_files(listing)
     hash_all(collection, mode, digests, keep_hashes)
     return collection
 

@@ -3,18 +3,23 @@
 import errno
 import os
 import re
+import stat
 import unicodedata
 from collections import Counter, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shotseek.extractors import dvd
+from shotseek.operating_system import is_address
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.formats.subtitles import SUFFIXES
-from shotseek.pipeline.sources import v3c
+from shotseek.pipeline.sources import drives, v3c
 from shotseek.pipeline.sources.derived import is_derived
+from shotseek.pipeline.sources.exclusions import Exclusions
+from shotseek.pipeline.sources.source import Entry, Source, forget_listings, source_at
+from shotseek.pipeline.store.origin import SourceRecord
 
 EXTENSIONS = frozenset(
     ".264 .265 .3g2 .3gp .3gpp .amv .asf .avi .dav .divx .dv .dvr-ms .f4v .flv .gif .h264 .h265 "  # noqa: SIM905
@@ -23,6 +28,7 @@ EXTENSIONS = frozenset(
     ".y4m .360 .insv .osv".split()
 )
 CAMERA_RAW = (".ari", ".arx", ".braw", ".cine", ".crm", ".mcraw", ".mlv", ".nev", ".r3d", ".zraw")
+OF_INTEREST = frozenset({*EXTENSIONS, *SUFFIXES, *CAMERA_RAW})
 ALSO_SOURCE_CODE = (".mod", ".mts", ".ts")  # go.mod and TypeScript
 # The first page of an Ogg stream that is Theora, VP8, Dirac or OGM video
 OGG_VIDEO = re.compile(rb"\x80theora|OVP80|BBCD|\x01video")
@@ -41,124 +47,201 @@ PARTIAL_DOWNLOAD = ".download"
 
 @dataclass
 class Listing:
-    """What one walk of a source found. The keys are paths under `root`, and the values reasons."""
+    """What one walk of a store's sources found. Text keys are paths in the store."""
 
-    root: Path
-    paths: list[Path] = field(default_factory=list)  # of the video files
+    sources: list[SourceRecord]
+    names: dict[Path, str] = field(default_factory=dict)  # each video file's path in the store
     subtitles: list[Path] = field(default_factory=list)
-    unreachable: dict[str, str] = field(default_factory=dict)  # folders
+    unreachable: dict[str, str] = field(default_factory=dict)  # folders, with the reasons
     hollow: dict[str, str] = field(default_factory=dict)  # the same, if they ever held videos
     passed_over: dict[str, str] = field(default_factory=dict)
+    excluded: list[str] = field(default_factory=list)  # those of them that the user left out
+    offline: dict[str, str] = field(default_factory=dict)  # sources, by their prefixes
+    exclusions: list[str] = field(default_factory=list)
+    moved: list[tuple[SourceRecord, SourceRecord]] = field(default_factory=list)  # from and to
+    unsettled: set[Path] = field(default_factory=set)  # files that may still be growing
 
-    def relative(self, path: str | Path) -> str:
-        return os.fspath(path).removeprefix(os.fspath(self.root)).lstrip("/")
+    @classmethod
+    def joined(cls, listings: Iterable["Listing"]) -> "Listing":
+        whole = cls([])
+        for listing in listings:
+            for name, part in vars(listing).items():
+                ours = getattr(whole, name)
+                (ours.extend if isinstance(ours, list) else ours.update)(part)
+        return whole
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(self.names)
+
+    @property
+    def advice(self) -> list[str]:
+        away = (source for source in self.sources if source.prefix in self.offline)
+        return [drives.advice(source, self.offline[source.prefix]) for source in away]
+
+    def relative(self, path: Path) -> str:
+        return self.names[path]
 
 
 def list_source(source: Path) -> Listing:
-    if not source.exists():
-        raise InputError(f"The source {source} does not exist.")
-    listing = _single(source) if source.is_file() else _walk(source)
-    if not listing.paths:
-        found = [*listing.unreachable.items(), *listing.passed_over.items()]
-        why = f" ({printable(found[0][0]) or 'it'} {found[0][1]})" if found else ""
-        raise InputError(f"There are no video files in {source}{why}.")
+    """With no regard to any store."""
+    forget_listings()
+    if not (listing := walk(SourceRecord.only(str(source)))).names:
+        raise InputError(absence(listing))
     return listing
 
 
-def _single(video: Path) -> Listing:
-    listing = Listing(video.parent, [video])
-    with suppress(OSError):
+def absence(listing: Listing) -> str:
+    """Why the listing of one source has no videos."""
+    [source] = listing.sources
+    trouble = listing.offline.get(source.prefix)
+    if trouble == drives.OTHER:
+        return (
+            f"{source.place} holds other videos than it did, as another drive would, so nothing "
+            "was removed: connect the right one, index this one too with --add-source, or name "
+            "it with --allow-removal to replace them."
+        )
+    found = [*listing.unreachable.items(), *listing.passed_over.items()]
+    why = f" ({printable(found[0][0])} {found[0][1]})" if found else ""
+    if trouble == drives.MISSING:
+        said = f"The source {source.place} does not exist"
+    elif trouble and trouble.startswith("cannot"):
+        said = f"The source {source.place} {trouble}"
+    else:
+        said = f"There are no video files in {source.place}{why}"
+    if not (trouble and source.videos):
+        return f"{said}."
+    advice = "" if is_address(source.place) else ": connect its drive, or name its new place"
+    return f"{said}, so nothing was removed{advice}."
+
+
+def walk(record: SourceRecord, exclusions: Exclusions | None = None) -> Listing:
+    """One that cannot be listed at all is offline."""
+    source = source_at(record.place)
+    try:
+        place = source.path(record.place)
+        is_file = not stat.S_ISDIR(place.stat().st_mode)
+        root = str(place.parent if is_file else place)
+        listing = Listing([replace(record, root=root, mark=drives.mark_of(root))])
+        if is_file:
+            _single(place, listing)
+        else:
+            _Walk(source, listing, exclusions or Exclusions()).run()
+        return listing
+    except (FileNotFoundError, NotADirectoryError):
+        return Listing([record], offline={record.prefix: drives.MISSING})
+    except OSError as error:
+        return Listing([record], offline={record.prefix: f"cannot be listed: {error.strerror}"})
+
+
+def _single(video: Path, listing: Listing) -> None:
+    listing.names[video] = listing.sources[0].prefix + video.name
+    with suppress(PermissionError):
         listing.subtitles = [p for p in video.parent.iterdir() if p.suffix.lower() in SUFFIXES]
-    return listing
 
 
-def _walk(source: Path) -> Listing:
-    """Links are followed last, so that a folder of the source goes by its own name."""
-    listing, seen = Listing(source), set()
-    found: list[str] = []
-    folders = deque([str(source)])
-    while folders:
-        folder = folders.popleft()
-        try:
-            if (real := os.path.realpath(folder)) in seen:
+class _Walk:
+    def __init__(self, source: Source, listing: Listing, exclusions: Exclusions) -> None:
+        self._source, self._listing, self._exclusions = source, listing, exclusions
+        [self._record] = listing.sources
+        self._videos: list[str] = []
+
+    def _under_root(self, path: str) -> str:
+        return path.removeprefix(self._record.root).lstrip("/")
+
+    def _name(self, path: str) -> str:
+        return self._record.prefix + self._under_root(path)
+
+    def run(self) -> None:
+        """Links are followed last, so that a folder of the source goes by its own name."""
+        source, listing, seen = self._source, self._listing, set()
+        folders = deque([self._record.root])
+        while folders:
+            folder = folders.popleft()
+            try:
+                if (real := source.real(folder)) in seen:
+                    continue
+                seen.add(real)
+                entries = sorted(source.scan(folder), key=lambda entry: entry.name)
+                is_v3c = v3c.is_root(source.path(folder))
+            except OSError as error:
+                if folder == self._record.root:
+                    raise
+                listing.unreachable[self._name(folder)] = f"cannot be listed: {error.strerror}"
                 continue
-            seen.add(real)
-            with os.scandir(folder) as scan:
-                entries = sorted(scan, key=lambda entry: entry.name)
-            is_v3c = v3c.is_root(Path(folder))
-        except OSError as error:
-            listing.unreachable[listing.relative(folder)] = f"cannot be listed: {error.strerror}"
-            continue
-        if is_v3c:  # its other folders hold a million pictures
-            entries = [entry for entry in entries if entry.name == "videos"]
-        if all(entry.name[0] == "." for entry in entries):
-            listing.hollow[listing.relative(folder)] = "is empty, as if its drive is not mounted"
-        for entry in entries:
-            if _is_litter(entry.name.lower()):
-                continue
-            if not os.path.isdir(entry.path) if entry.is_symlink() else not entry.is_dir():
-                if dvd.is_menu(entry.name):
-                    listing.passed_over[listing.relative(entry.path)] = "is a DVD's menu"
-                elif not _is_video(folder, entry.name):
-                    _note_other_file(entry, listing)
-                elif not (dvd.is_part(entry.name) and dvd.is_later_part(Path(entry.path))):
-                    found.append(entry.path)
-            elif is_derived(entry.path):
-                listing.passed_over[listing.relative(entry.path)] = "holds proxies or renders"
-            else:
-                (folders.append if entry.is_symlink() else folders.appendleft)(entry.path)
-    listing.paths = [Path(each) for each in sorted(found, key=lambda path: path.split("/"))]
-    return listing
+            if is_v3c:  # its other folders hold a million pictures
+                entries = [entry for entry in entries if entry.name == "videos"]
+            if all(entry.name[0] == "." for entry in entries) and not is_address(folder):
+                listing.hollow[self._name(folder)] = "is empty, as if its drive is not mounted"
+            for entry in entries:
+                if not _is_litter(entry.name.lower()) and self._note(entry):
+                    (folders.append if entry.is_symlink() else folders.appendleft)(entry.path)
+        for video in sorted(self._videos, key=lambda path: path.split("/")):
+            listing.names[source.path(video)] = self._name(video)
 
+    def _note(self, entry: Entry) -> bool:
+        """Says whether it is a folder to go into."""
+        listing, path = self._listing, entry.path
+        is_folder = os.path.isdir(path) if entry.is_symlink() else entry.is_dir()
+        extension = os.path.splitext(entry.name)[1].lower()
+        if not (is_folder or entry.is_symlink() or extension in OF_INTEREST):
+            return False
+        if reason := self._exclusions.reason(self._record, self._under_root(path), is_folder):
+            listing.excluded.append(self._name(path))
+        elif is_folder:
+            if not is_derived(path):
+                return True
+            reason = "holds proxies or renders"
+        elif dvd.is_menu(entry.name):
+            reason = "is a DVD's menu"
+        elif self._is_video(path, extension):
+            if not (dvd.is_part(entry.name) and dvd.is_later_part(self._source.path(path))):
+                self._videos.append(path)
+        elif extension in SUFFIXES:
+            listing.subtitles.append(self._source.path(path))
+        elif extension in CAMERA_RAW:
+            reason = "is in a camera's raw format"
+        elif entry.is_symlink():
+            self._note_link(entry)
+        if reason:
+            listing.passed_over[self._name(path)] = reason
+        return False
 
-def _note_other_file(entry: os.DirEntry[str], listing: Listing) -> None:
-    if entry.name.lower().endswith(tuple(SUFFIXES)):
-        listing.subtitles.append(Path(entry.path))
-    elif entry.name.lower().endswith(CAMERA_RAW):
-        listing.passed_over[listing.relative(entry.path)] = "is in a camera's raw format"
-    elif entry.is_symlink():
+    def _note_link(self, entry: Entry) -> None:
         try:
-            entry.stat()
+            os.stat(entry.path)
         except OSError as error:
             may_be_a_file = "." in entry.name or error.errno == errno.ELOOP
-            where = listing.hollow if may_be_a_file else listing.unreachable
-            where[listing.relative(entry.path)] = (
+            where = self._listing.hollow if may_be_a_file else self._listing.unreachable
+            where[self._name(entry.path)] = (
                 f"is a link to {printable(os.readlink(entry.path))}, which cannot be reached"
             )
+
+    def _is_video(self, path: str, extension: str) -> bool:
+        """The extension decides, unless other kinds of file share it.
+
+        A file that leaves a doubt counts, so that it is reported and not lost without a word.
+        """
+        if extension in ALSO_SOURCE_CODE:
+            head = self._source.head(path, HEAD_BYTES)
+            return not head or bool(re.search(rb"[\x00-\x08\xff]", head))
+        if extension == ".ogg":
+            head = self._source.head(path, HEAD_BYTES)
+            return not head.startswith(b"OggS") or bool(OGG_VIDEO.search(head))
+        return extension in EXTENSIONS
 
 
 def _is_litter(name: str) -> bool:
     return name[0] == "." or name in LITTER or name.endswith(PARTIAL_DOWNLOAD)
 
 
-def _is_video(folder: str, name: str) -> bool:
-    """The extension decides, unless other kinds of file share it.
-
-    A file that leaves a doubt counts, so that it is reported and not lost without a word.
-    """
-    extension = os.path.splitext(name)[1].lower()
-    if extension not in EXTENSIONS:
-        return False
-    if extension in ALSO_SOURCE_CODE:
-        head = _head(os.path.join(folder, name))
-        return not head or bool(re.search(rb"[\x00-\x08\xff]", head))
-    if extension == ".ogg":
-        head = _head(os.path.join(folder, name))
-        return not head.startswith(b"OggS") or bool(OGG_VIDEO.search(head))
-    return True
-
-
-def _head(path: str) -> bytes:
-    if os.path.isfile(path):  # opening a pipe would wait for ever
-        with suppress(OSError), open(path, "rb", buffering=0) as file:
-            return file.read(HEAD_BYTES)
-    return b""
-
-
-def video_ids(paths: Sequence[str], published: Mapping[str, str] | None = None) -> list[str]:
+def video_ids(
+    paths: Sequence[str], published: Mapping[str, str] | None = None, reserved: Iterable[str] = ()
+) -> list[str]:
     """Each path without its extension, which is kept only where two ids would otherwise collide.
 
-    The paths start from the source. `published` has the ids that some of them already go by.
+    The paths start from the source. `published` has the ids that some of them already go by, and
+    `reserved` those that no other may be given.
     """
     ids: dict[str, str] = {}
     taken: set[str] = set()
@@ -166,6 +249,7 @@ def video_ids(paths: Sequence[str], published: Mapping[str, str] | None = None) 
         if (id_ := printable((published or {}).get(path, ""))) and id_ not in taken:
             ids[path] = id_
             taken.add(id_)
+    taken.update(reserved)
     full = {path: printable(path) for path in paths if path not in ids}
     bare = {path: os.path.splitext(name)[0] for path, name in full.items()}
     uses = Counter([*bare.values(), *(name for path, name in full.items() if name != bare[path])])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from shotseek.extractors import limits
 from shotseek.extractors.frames import Span
+from shotseek.operating_system import is_address
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.formats.text_files import numbered_lines
 
@@ -31,7 +32,8 @@ def is_root(folder: Path) -> bool:
 def root_of(video: Path) -> Path | None:
     """The V3C folder that a video file belongs to, if any."""
     for folder in video.parents[:2]:
-        if folder.name == "videos" and is_root(folder.parent):
+        is_bucket = is_address(folder) and len(folder.parts) == 2
+        if folder.name == "videos" and not is_bucket and is_root(folder.parent):
             return folder.parent
     return None
 

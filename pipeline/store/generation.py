@@ -10,6 +10,7 @@ from shotseek.extractors.facts import Facts
 from shotseek.pipeline.common.errors import StoreDamaged, StoreError
 from shotseek.pipeline.common.reports import Problem, TextStatus
 from shotseek.pipeline.store.locks import Lock, share
+from shotseek.pipeline.store.origin import Origin
 from shotseek.pipeline.store.seals import SEAL, reading
 from shotseek.pipeline.store.shot_table import ShotTable, Video, load_videos
 from shotseek.pipeline.store.store import Store
@@ -17,13 +18,6 @@ from shotseek.pipeline.store.store import Store
 MANIFEST = "manifest.json"
 TEXT = "text"  # a folder, which a generation of format 1 lacks
 FACTS = f"{TEXT}/facts.json"
-
-
-@dataclass(frozen=True)
-class Origin:
-    source: str | None  # the folder that the videos' paths start from
-    failed: list[Problem]
-    damaged: list[Problem]
 
 
 @dataclass(frozen=True)
@@ -46,13 +40,10 @@ class Manifest:
     def load(cls, folder: Path) -> "Manifest":
         with reading(folder / MANIFEST):
             content = json.loads((folder / MANIFEST).read_bytes())
-            origin = content.pop("origin")
-            failed, damaged = ([Problem(**p) for p in origin[k]] for k in ("failed", "damaged"))
+            origin = Origin.of(content.pop("origin"), content["videos"])
             text = content.pop("text", {})
             text |= {"problems": [Problem(**each) for each in text.get("problems", ())]}
-            return cls(
-                Origin(origin["source"], failed, damaged), **content, text=TextStatus(**text)
-            )
+            return cls(origin, **content, text=TextStatus(**text))
 
 
 @dataclass(frozen=True)

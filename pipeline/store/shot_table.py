@@ -22,7 +22,7 @@ LONG_SECONDS = 15
 @dataclass(frozen=True)
 class Video:
     id: str
-    path: str | None = None  # under the source; None while its shots are only imported ids
+    path: str | None = None  # see origin.py; None while its shots are only imported ids
     title: str | None = None
     key: str | None = None  # see `content_key`; None with no file, and in generations of format 1
     # The content keys of its subtitle files, by their names.

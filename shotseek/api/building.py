@@ -3,24 +3,25 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shotseek.pipeline.common.errors import as_shotseek_errors
+from shotseek.pipeline.common.errors import InputError, as_shotseek_errors
 from shotseek.pipeline.common.options import takes_options
 from shotseek.pipeline.common.paths import PathLike
 from shotseek.pipeline.common.reports import ImportSummary, IndexPlan, IndexSummary, TrainingResult
 from shotseek.pipeline.formats.text_files import keeping_pipes
 from shotseek.pipeline.indexing.importing.request import ImportRequest
-from shotseek.pipeline.indexing.request import IndexRequest
+from shotseek.pipeline.indexing.request import GivenSources, IndexRequest
 from shotseek.pipeline.training.request import TrainingRequest
 
 
 @takes_options(IndexRequest)
 @as_shotseek_errors()
 @keeping_pipes()
-def index(source: PathLike | None, store: PathLike, **options: Any) -> IndexSummary:
+def index(source: GivenSources, store: PathLike, **options: Any) -> IndexSummary:
     """Bring a store up to date with a folder of videos, as in `index("videos", "store")`.
 
-    With None for `source`, it is the folder that the store remembers. Videos that cannot be read
-    are listed in the summary. With `strict` they raise `VideosFailed`, once the rest is published.
+    `source` may be a list of several, or None for those that the store remembers. Videos that
+    cannot be read are listed in the summary. With `strict` they raise `VideosFailed`, once the rest
+    is published.
     """
     from shotseek.pipeline.indexing.driver import check
 
@@ -33,7 +34,7 @@ def index(source: PathLike | None, store: PathLike, **options: Any) -> IndexSumm
 
 @takes_options(IndexRequest)
 @as_shotseek_errors()
-def plan(source: PathLike | None, store: PathLike, **options: Any) -> IndexPlan:
+def plan(source: GivenSources, store: PathLike, **options: Any) -> IndexPlan:
     """Tell the work, time and disk that `index` would need. The store is left as it is."""
     from shotseek.pipeline.indexing.dry_run import plan_only
 
@@ -43,7 +44,7 @@ def plan(source: PathLike | None, store: PathLike, **options: Any) -> IndexPlan:
 @takes_options(IndexRequest)
 @as_shotseek_errors()
 def deploy(
-    source: PathLike | None, store: PathLike, *, cron: str | None = None, **options: Any
+    source: GivenSources, store: PathLike, *, cron: str | None = None, **options: Any
 ) -> None:
     """Serve indexing and training as deployments on your Prefect server, until interrupted.
 
@@ -53,6 +54,8 @@ def deploy(
     from shotseek.pipeline.indexing.driver import check
 
     request = check(IndexRequest.of(source=source, store=store, **options)).request
+    if request.drop_sources:
+        raise InputError("A source is dropped once, so do that with `index`, and then deploy.")
     from shotseek.flows.deploying import serve_deployments
 
     serve_deployments(request, cron)

@@ -14,7 +14,7 @@ from shotseek.pipeline.common.errors import as_shotseek_errors
 from shotseek.pipeline.common.machine import Machine, weights_folder
 from shotseek.pipeline.common.options import takes_options
 from shotseek.pipeline.common.paths import PathLike, absolute, listed
-from shotseek.pipeline.common.reports import Status
+from shotseek.pipeline.common.reports import SourceStatus, Status
 from shotseek.pipeline.common.results import (
     Concepts,
     Export,
@@ -150,6 +150,13 @@ class OpenStore(Overviews):
         from shotseek.pipeline.store.store import Store
 
         return store_status(Store(self._path))
+
+    @as_shotseek_errors()
+    def sources(self) -> list[SourceStatus]:
+        """List the folders, drives and addresses of its videos, and say which are connected."""
+        from shotseek.pipeline.sources.drives import look_at
+
+        return look_at(self._generation.manifest.origin.sources)
 
     @takes_options(SearchRequest)
     @as_shotseek_errors()

@@ -42,6 +42,9 @@ def build_parser() -> ArgumentParser:
     how.add_argument(
         "--serve", action="store_true", help="serve the search page meanwhile, and until Ctrl-C"
     )
+    index.add_argument(
+        "--watch", action="store_true", help="go on, and index new files once they are copied"
+    )
     _address(index)
     _json(index)
 
@@ -92,6 +95,7 @@ def build_parser() -> ArgumentParser:
         _json(upkeep)
 
     doctor = command("doctor", "Try this machine's GPU, decoders and FAISS, and find the weights.")
+    _many(doctor, "--source", "SOURCE", "also try to read this folder or address; may be repeated")
     _machine(doctor)
     _json(doctor)
 
@@ -134,7 +138,7 @@ def _many(parser: ArgumentParser, flag: str, metavar: str, text: str) -> None:
 
 
 def _indexing(parser: ArgumentParser) -> None:
-    add_positional(parser, IndexRequest, "source", nargs="?")
+    add_positional(parser, IndexRequest, "source", nargs="*")
     add_flags(parser, IndexRequest, but=["source"])
 
 

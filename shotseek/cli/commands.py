@@ -5,6 +5,7 @@ import gc
 import io
 import json
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -32,11 +33,13 @@ def _show(as_json: bool, result: Any, lines: Callable[[Any], Iterable[str]]) -> 
         print(printing.harmless(line))
 
 
-def _index(show: Show, dry_run: bool, serve: bool, **options: Any) -> None:
-    if serve:
-        return _index_and_serve(show, **options)
-    if options.keys() & {"host", "port"}:
+def _index(show: Show, dry_run: bool, serve: bool, watch: bool, **options: Any) -> None:
+    if not serve and options.keys() & {"host", "port"}:
         raise shotseek.InputError("--host and --port are for a run with --serve.")
+    if dry_run and watch:
+        raise shotseek.InputError("--dry-run does not index, so it cannot --watch.")
+    if serve or watch:
+        return _index_and_go_on(show, serve, watch, **options)
     if "rerank" in options:
         raise shotseek.InputError("--rerank is for a search, or for a run with --serve.")
     if dry_run:
@@ -48,12 +51,17 @@ def _index(show: Show, dry_run: bool, serve: bool, **options: Any) -> None:
         raise
 
 
-def _index_and_serve(show: Show, **options: Any) -> None:
+def _index_and_go_on(show: Show, serve: bool, watch: bool, **options: Any) -> None:
     def report(summary: shotseek.IndexSummary) -> None:
         show(summary, printing.summary_lines)
         sys.stdout.flush()  # the command goes on, and a pipe's reader is waiting
 
-    shotseek.index_and_serve(on_indexed=report, **options)
+    if watch:  # which is how a service is stopped
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if serve:
+        shotseek.index_and_serve(on_indexed=report, watch=watch, **options)
+    else:
+        shotseek.watch(on_indexed=report, **options)
 
 
 def _open(options: dict[str, Any], one_off: bool = False) -> shotseek.OpenStore:

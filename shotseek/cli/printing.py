@@ -200,8 +200,12 @@ def status_lines(status: Status) -> Iterator[str]:
         f"Generation {status.generation}: "
         f"{counted(status.videos, 'video')}, {counted(status.shots, 'shot')}"
     )
-    if status.source:
-        yield f"Source: {status.source}"
+    for source in status.sources:
+        own = f" ({source.name}, {counted(source.videos, 'video')})" if status.sources[1:] else ""
+        yield f"Source: {source.place}{own}"
+    yield from (f"Offline: {source.advice}" for source in status.sources if source.advice)
+    if status.exclude:
+        yield f"Excluded: {'  '.join(status.exclude)}"
     for column, shots in status.features.items():
         yield f"Features: {column}, {counted(shots, 'shot')}"
     for model, shots in status.models.items():
@@ -290,6 +294,7 @@ def plan_lines(plan: IndexPlan) -> Iterator[str]:
         yield "That is over half of the videos, which needs --allow-removal."
     yield f"Time: about {timedelta(seconds=math.ceil(plan.estimated_seconds))} on this machine"
     yield f"Disk: about {size(plan.estimated_bytes)}, with {size(plan.free_bytes)} free"
+    yield from (f"Offline: {advice}" for advice in plan.offline)
     yield from _problems("Would fail", plan.failed)
 
 

@@ -59,7 +59,7 @@ class Latest:
     def status(self) -> Status:
         status = self._unready
         with suppress(StoreError), self.using() as store:
-            status = cached_answers.status(store)
+            status = replace(cached_answers.status(store), sources=store.sources())
         return replace(status, indexing=self.activity())
 
     def advice(self) -> Advice:

@@ -65,14 +65,14 @@ class Server:
             server_header=False,
         )
         self._listener, self._uvicorn = listener, _Uvicorn(config)
-        self.latest, self._ended = latest, threading.Event()
+        self.latest, self.ended = latest, threading.Event()
 
     def run(self) -> None:
         try:
             with suppress(KeyboardInterrupt):  # the usual way to stop it
                 self._uvicorn.run([self._listener])
         finally:
-            self._ended.set()
+            self.ended.set()
 
     @contextmanager
     def in_background(self) -> Iterator[None]:
@@ -87,7 +87,7 @@ class Server:
     def wait(self) -> None:
         """Until Ctrl-C, while it runs in the background."""
         with suppress(KeyboardInterrupt):
-            self._ended.wait()
+            self.ended.wait()
 
 
 @contextmanager

@@ -8,12 +8,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from shotseek.api.opened import open
+from shotseek.api.watching import new_watch
 from shotseek.pipeline.common.errors import ShotseekError, VideosFailed, as_shotseek_errors
 from shotseek.pipeline.common.options import takes_options
 from shotseek.pipeline.common.paths import PathLike, absolute
 from shotseek.pipeline.common.reports import Activity, IndexSummary
 from shotseek.pipeline.formats.text_files import keeping_pipes
-from shotseek.pipeline.indexing.request import IndexRequest
+from shotseek.pipeline.indexing.request import GivenSources, IndexRequest
 from shotseek.pipeline.search.request import SecondLookOptions
 from shotseek.web.judges import Judges
 
@@ -83,7 +84,7 @@ def serve(
 @as_shotseek_errors()
 @keeping_pipes()
 def index_and_serve(
-    source: PathLike | None,
+    source: GivenSources,
     store: PathLike,
     *,
     host: str = HOST,
@@ -91,8 +92,9 @@ def index_and_serve(
     token: str | None = None,
     rerank: PathLike | Sequence[PathLike] = (),
     on_indexed: Callable[[IndexSummary], object] = lambda summary: None,
+    watch: bool = False,
     **options: Any,
-) -> IndexSummary:
+) -> IndexSummary | None:
     """Run `index`, and serve the page and the API from its start until interrupted.
 
     A mistaken request is raised at once. If the run fails later the page says why, and the error
@@ -104,6 +106,7 @@ def index_and_serve(
         token: What a client must show, as for `serve`.
         rerank: The models for a second look, as for `serve`.
         on_indexed: It is called with the summary when the run ends.
+        watch: Go on indexing, as `watch` does. It returns the last run's summary, if there was one.
     """
     from shotseek.pipeline.common.progress import log
     from shotseek.pipeline.indexing.driver import check
@@ -115,6 +118,11 @@ def index_and_serve(
         latest.own_run = starting = Activity("running", "prepare", 0, 0, 0.0, None, None)
         with server.in_background():
             log.info(ADDRESS_LINE, server.url)
+            if watch:
+                watching, latest.own_run = new_watch(request, on_indexed), None
+                with latest.following():
+                    watching.until(server.ended)
+                return watching.summary
             # This may download weights. A failed video must not end the serving.
             checked = check(request.model_copy(update={"strict": False}))
             from shotseek.flows.ray.address import check_ray

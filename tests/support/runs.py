@@ -25,6 +25,11 @@ def unpack_release(name, folder):
 
 
 def run_index(source, store, extract=extract_here, on_batch=lambda batch: None, **options):
+    request = IndexRequest.of(store=store, source=source, **options)
+    return complete_here(check(request), extract, on_batch)
+
+
+def complete_here(checked, extract=extract_here, on_batch=lambda batch: None):
     def extract_and_tell(store, batch, machine, advance):
         report = extract(store, batch, machine, advance)
         on_batch(batch)
@@ -35,8 +40,7 @@ def run_index(source, store, extract=extract_here, on_batch=lambda batch: None, 
         arguments = (backlog, extract_and_tell, run.job.store, run.job.machine)
         yield Shift("cpu", [partial(work_through, *arguments, seat=FIRST, on_gpu=False)])
 
-    request = IndexRequest.of(store=store, source=source, **options)
-    with IndexRun(check(request)) as run:
+    with IndexRun(checked) as run:
         return run.complete(SimpleNamespace(at_work=at_work))
 
 

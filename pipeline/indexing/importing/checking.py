@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,8 @@ from shotseek.pipeline.indexing.importing.files import FeatureFile
 from shotseek.pipeline.indexing.stages.extract import release_networks
 from shotseek.pipeline.indexing.worker.engines import Setup, engine_for
 from shotseek.pipeline.indexing.worker.retrying import try_each
+from shotseek.pipeline.sources.source import listed_path
+from shotseek.pipeline.store.origin import Origin
 from shotseek.pipeline.store.shot_table import ShotTable
 
 CHECKED_SHOTS = 5
@@ -28,7 +29,7 @@ def check_features(
     file: FeatureFile,
     rows_of: Mapping[int, list[int]],
     table: ShotTable,
-    source: str | None,
+    origin: Origin,
     name: str,
     machine: Machine,
 ) -> int:
@@ -37,7 +38,7 @@ def check_features(
     jobs = {
         shot: Job(path, [Span(table.starts[shot], table.ends[shot])])
         for video, shot in first_shots.items()
-        if (path := Path(source or "", table.videos[video].path or "")).is_file()
+        if (own := table.videos[video].path) and (path := listed_path(origin.file(own))).is_file()
     }
     shots = sorted(jobs)[:: max(1, len(jobs) // CHECKED_SHOTS)][:CHECKED_SHOTS]
     backbone = BACKBONES[name]

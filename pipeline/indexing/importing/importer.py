@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -24,9 +23,10 @@ from shotseek.pipeline.indexing.stages.catalogue import shot_table
 from shotseek.pipeline.indexing.stages.crew import LocalCrew
 from shotseek.pipeline.indexing.stages.prepare import adopt_job, prepare
 from shotseek.pipeline.indexing.stages.repair import repair_for_import
+from shotseek.pipeline.indexing.stages.sources import find_sources
 from shotseek.pipeline.indexing.stages.survey import mode_for_imported
 from shotseek.pipeline.models.card import Card
-from shotseek.pipeline.sources.collection import Collection, check_source
+from shotseek.pipeline.sources.collection import Collection
 from shotseek.pipeline.sources.files import Listing
 from shotseek.pipeline.store.columns import IMPORTED_SHOTS, ColumnSpec
 from shotseek.pipeline.store.features import backbone_column, imported_column, is_encoders
@@ -42,12 +42,12 @@ BLOCK_ROWS = 8192
 def import_features(request: ImportRequest) -> ImportSummary:
     Store.check_creatable(request.store)
     file = open_features(request.features)
-    listing = check_source(request.source, request.shots or "auto") if request.source else None
-    if not Store.exists(request.store):
-        _prepare(request, None, file, listing)  # so that a mistaken request leaves no trace
+    if not Store.exists(request.store):  # so that a mistaken request leaves no trace
+        _prepare(request, None, file, find_sources(None, Settings(), request))
     store = Store.open_or_create(request.store)
     with exclusive_run(store):
         repair_for_import(store, request.backbone or request.name or "")
+        listing = find_sources(store, Settings.of(store), request) if request.source else None
         summary = _import(request, file, store, listing)
         tidy(store)
     return summary
@@ -90,7 +90,7 @@ def _import(
         )
     checked = 0
     if declared:
-        checked = check_features(file, matched, table, origin.source, declared.name, machine)
+        checked = check_features(file, matched, table, origin, declared.name, machine)
 
     # Only a store with no videos takes the ids for shots of their own.
     created = [] if settings.source else unknown
@@ -133,7 +133,7 @@ def _check_name_is_free(store: Store, column: ColumnSpec) -> None:
 def _settings(
     request: ImportRequest, remembered: Settings, file: FeatureFile, listing: Listing | None
 ) -> Settings:
-    settings = remembered.at(request)
+    settings = remembered.at(request).with_sources(listing)
     if remembered.unchosen and request.backbone:  # the shots that the file lacks should match it
         settings = replace(settings, sampling="full")
     if listing and not (remembered.source or request.shots):
@@ -149,7 +149,7 @@ def _shots(
     if settings.source and not listing:
         if generation := undamaged_generation(store):
             return generation.shots, generation.manifest.origin
-        listing = check_source(Path(settings.source), settings.shots)
+        listing = find_sources(store, settings, IndexRequest(store=store.path))
     with closing(Extraction(store, listing, settings.shots, None, machine)) as extraction:
         extraction.begin()
         extraction.run(LocalCrew(store.path, machine))

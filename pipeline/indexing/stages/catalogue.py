@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -49,19 +48,20 @@ def shots_without_video(store: Store) -> dict[str, np.uint64]:
 
 
 def _as_published(store: Store, ids: Container[str]) -> Iterator[tuple[Video, VideoShots]]:
-    """A video that waits for the next run stays searchable as it was."""
+    """A video that is offline, or waits for the next run, stays searchable as it was."""
     if not (generation := undamaged_generation(store)):
         return
     table = generation.shots
+    order = np.argsort(table.video_of, kind="stable")
+    bounds = np.searchsorted(table.video_of[order], np.arange(len(table.videos) + 1))
     for number, video in enumerate(table.videos):
         if video.id in ids and video.path:
-            rows = np.flatnonzero(table.video_of == number)
-            spans = [Span(table.starts[row], table.ends[row]) for row in rows]
+            rows = order[bounds[number] : bounds[number + 1]]
+            spans = [*map(Span, table.starts[rows].tolist(), table.ends[rows].tolist())]
             yield video, VideoShots(spans, [table.ids[row] for row in rows], table.keys[rows])
 
 
-def _listed(video: SourceVideo, root: Path) -> Video:
-    path = video.path.relative_to(root).as_posix()
+def _listed(video: SourceVideo, path: str) -> Video:
     sidecars = {printable(file.name): key for file, key in video.sidecars}
     return Video(video.id, path, video.title, content_key(video.sha256), sidecars)
 
@@ -74,15 +74,15 @@ def shot_table(store: Store, collection: Collection, with_imported: bool = True)
     video_of: list[int] = []
     spans: list[Span] = []
     known = [
-        (_listed(video, collection.root), shots)
+        (_listed(video, collection.listing.names[video.path]), shots)
         for video, shots in zip(
             collection.videos, known_shots(store, collection.videos), strict=True
         )
-        if shots and collection.root
+        if shots and collection.listing
     ]
     if collection.waiting:
         known += _as_published(store, {*collection.waiting})
-        known.sort(key=lambda each: Path(each[0].path or ""))
+        known.sort(key=lambda each: (each[0].path or "").split("/"))
     for video, shots in known:
         video_of += [len(videos)] * len(shots.ids)
         videos.append(video)

@@ -8,9 +8,11 @@ import numpy as np
 from shotseek.pipeline.indexing.stages.catalogue import shot_table
 from shotseek.pipeline.models.card import Card
 from shotseek.pipeline.sources.collection import Collection
-from shotseek.pipeline.sources.files import printable
-from shotseek.pipeline.store.generation import Generation, Origin, undamaged_generation
-from shotseek.pipeline.store.shot_table import ShotTable, content_key
+from shotseek.pipeline.sources.drives import with_landmarks
+from shotseek.pipeline.sources.files import Listing, printable
+from shotseek.pipeline.store.generation import Generation, undamaged_generation
+from shotseek.pipeline.store.origin import Origin, prefix_of
+from shotseek.pipeline.store.shot_table import ShotTable, Video, content_key
 from shotseek.pipeline.store.store import Store
 
 FIRST_SECONDS = 20.0  # into the run
@@ -52,12 +54,25 @@ def with_published(
     store: Store, collection: Collection, ids: list[str]
 ) -> tuple[ShotTable, Origin]:
     """The collection, and the videos with these ids as they were last published."""
-    held = {*collection.waiting, *ids}
+    held, listing = {*collection.waiting, *ids}, collection.listing
     origin = collection.origin(store.damage())
     if held and (generation := undamaged_generation(store)):
-        damaged = [each for each in generation.manifest.origin.damaged if each.video in held]
-        origin = replace(origin, damaged=[*origin.damaged, *damaged])
-    return shot_table(store, replace(collection, waiting=sorted(held))), origin
+        before, offline = generation.manifest.origin, listing.offline if listing else {}
+        damaged = [each for each in before.damaged if each.video in held]
+        failed = [p for p in before.failed if prefix_of(p.video, before.sources) in offline]
+        origin = replace(
+            origin,
+            damaged=[*origin.damaged, *damaged],
+            failed=[*dict.fromkeys([*origin.failed, *failed])],
+        )
+    table = shot_table(store, replace(collection, waiting=sorted(held)))
+    own: dict[str, list[Video]] = {source.prefix: [] for source in origin.sources}
+    for video in table.videos:
+        if video.path:
+            own[prefix_of(video.path, origin.sources)].append(video)
+    files = {video.id: video.path for video in collection.videos}
+    sources = [with_landmarks(each, own[each.prefix], files) for each in origin.sources]
+    return table, replace(origin, sources=sources)
 
 
 def interim_table(
@@ -72,16 +87,17 @@ def interim_table(
         return None if store.latest("generation") else with_published(store, ready, [])
     ids = {video.id for video in ready.videos}
     contents = {content_key(video.sha256) for video in ready.videos}
-    listed = {*map(ready.listing.relative, ready.listing.paths)} if ready.listing else set()
-    held = [
-        video.id
-        for video in previous.videos
-        if video.path
-        and printable(video.id) not in ids
-        and (video.path in listed or video.key not in contents)
-    ]
-    if held and previous.manifest.origin.source != str(ready.root):
-        return None
+    listing, held = ready.listing or Listing([]), []
+    listed, roots = {*listing.names.values()}, {s.prefix: s.root for s in listing.sources}
+    for video in previous.videos:
+        if not video.path or printable(video.id) in ids:
+            continue
+        source = previous.manifest.origin.source_of(video.path)
+        is_moved = video.path not in listed and video.key in contents
+        if source.prefix in listing.offline or (source.prefix in roots and not is_moved):
+            if roots[source.prefix] != source.root and video.path not in listed:
+                return None
+            held.append(video.id)
     table, origin = with_published(store, ready, held)
     return (table, origin) if _finds_as_much(store, previous, table, cards) else None
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,19 +15,21 @@ from shotseek.pipeline.indexing.profiles import Profile
 from shotseek.pipeline.indexing.request import IndexRequest
 from shotseek.pipeline.indexing.settings import Settings
 from shotseek.pipeline.indexing.stages.catalogue import shots_without_video
+from shotseek.pipeline.indexing.stages.sources import find_sources
 from shotseek.pipeline.indexing.stages.survey import mode_for_imported
 from shotseek.pipeline.indexing.worker.text_readers import reader_module
 from shotseek.pipeline.models.card import CARD, WEIGHTS, Card, zero_shot_name
 from shotseek.pipeline.models.loading import load_model
 from shotseek.pipeline.models.same_weights import check_same_weights
 from shotseek.pipeline.models.zero_shot import ZeroShotModel, zero_shot_card
-from shotseek.pipeline.sources.collection import check_source
 from shotseek.pipeline.sources.files import Listing
 from shotseek.pipeline.store.columns import ColumnSpec
 from shotseek.pipeline.store.features import backbone_column, is_extractable, row_of
 from shotseek.pipeline.store.seals import seal_and_move
 from shotseek.pipeline.store.store import Store
 from shotseek.pipeline.store.texts import SCREEN_TEXT, SPEECH, text_column
+
+IsAtRest = Callable[[Path], bool]  # a file that may still be growing is left for a later run
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class IndexJob:
         return list(self.settings.models or self.cards)
 
 
-def prepare(request: IndexRequest) -> IndexJob:
+def prepare(request: IndexRequest, is_at_rest: IsAtRest | None = None) -> IndexJob:
     """Writes nothing, so a mistaken request leaves no trace."""
     path = request.store
     Store.check_creatable(path)
@@ -56,8 +59,9 @@ def prepare(request: IndexRequest) -> IndexJob:
     commits, remembered = store.history.commits if store else 0, Settings.of(store)
     settings = with_encoders(remembered.updated(request), remembered, request)
     imported_shots = shots_without_video(store) if store and not remembered.source else {}
-    listing = check_source(Path(settings.source), settings.shots) if settings.source else None
+    settings = settings.with_sources(listing := find_sources(store, remembered, request))
     if listing:
+        listing.unsettled = {p for p in listing.paths if not is_at_rest(p)} if is_at_rest else set()
         if imported_shots and not request.shots:
             settings = replace(settings, shots=mode_for_imported(listing, imported_shots))
     elif not imported_shots:

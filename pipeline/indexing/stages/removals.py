@@ -5,6 +5,7 @@ only the videos of the last run that came to its end, so publishing on the way d
 """
 
 import json
+from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -17,7 +18,9 @@ from shotseek.pipeline.common.reports import Problem
 from shotseek.pipeline.indexing.stages.catalogue import shot_table
 from shotseek.pipeline.sources.collection import Collection
 from shotseek.pipeline.sources.files import Listing, printable
+from shotseek.pipeline.sources.source import listed_path
 from shotseek.pipeline.store.generation import Generation, undamaged_generation
+from shotseek.pipeline.store.origin import SourceRecord, prefix_of
 from shotseek.pipeline.store.seals import reading
 from shotseek.pipeline.store.store import Store
 
@@ -32,6 +35,7 @@ class Removals:
     problems: list[Problem] = field(default_factory=list)  # folders that are out of reach
     missed: int = 0  # of the guarded videos, those that are gone or whose files cannot be read
     guarded: int = 0
+    source: SourceRecord | None = None  # those two count its videos; it lost the greatest share
 
     @property
     def is_mass(self) -> bool:
@@ -76,12 +80,21 @@ def find_removals(store: Store, collection: Collection, allowed: bool) -> Remova
     present = {*(v.id for v in collection.videos), *collection.waiting, *collection.unhashed}
     if not (generation := undamaged_generation(store)):
         total = (store.latest("generation") or {}).get("files", 0)  # of a damaged one, only that
-        return Removals([], [], _problems(listing, ()), max(0, total - len(present)), total)
+        lost = max(0, total - len(present))
+        at_hand = {prefix_of(name, listing.sources) for name in listing.names.values()}
+        away = next((each for each in listing.sources if each.prefix not in at_hand), None)
+        # An offline source's videos cannot be carried over from it.
+        guarded = lost if away else total
+        return Removals([], [], _problems(listing, ()), lost, guarded, away or listing.sources[0])
+    before, sources = generation.manifest.origin.sources, {s.prefix: s for s in listing.sources}
     absent = {v.id: v.path for v in generation.videos if v.path and printable(v.id) not in present}
-    moved = _moved(store, collection, generation) if absent else set()
+    is_any_at_hand = any(prefix_of(path, before) not in listing.offline for path in absent.values())
+    moved = _moved(store, collection, generation) if is_any_at_hand else set()
     gone, kept, missed, hollow = list[str](), list[str](), set[str](), set[str]()
     for id_, path in absent.items():
-        if _folder_among(path, listing.unreachable):
+        if (prefix := prefix_of(path, before)) not in sources:  # it was dropped
+            gone += [] if id_ in moved else [id_]
+        elif prefix in listing.offline or _folder_among(path, listing.unreachable):
             kept.append(id_)
         elif id_ in moved:
             continue
@@ -90,11 +103,17 @@ def find_removals(store: Store, collection: Collection, allowed: bool) -> Remova
             hollow.add(folder)
         else:
             (kept if id_ in collection.unread and not allowed else gone).append(id_)
-            is_there = path in listing.passed_over or dvd.is_later_part(listing.root / path)
+            file = listed_path(sources[prefix].file(path))
+            is_there = path in listing.passed_over or dvd.is_later_part(file)
             if not (is_there or _folder_among(path, listing.passed_over)):
                 missed.add(id_)
     settled = _settled(generation)
-    return Removals(gone, kept, _problems(listing, hollow), len(missed & settled), len(settled))
+    guarded = [v for v in generation.videos if v.id in settled]
+    totals = Counter(prefix_of(v.path or "", before) for v in guarded)
+    losses = Counter(prefix_of(v.path or "", before) for v in guarded if v.id in missed)
+    worst = max(sources, key=lambda prefix: losses[prefix] / (totals[prefix] or 1))
+    problems = _problems(listing, hollow)
+    return Removals(gone, kept, problems, losses[worst], totals[worst], sources[worst])
 
 
 def _problems(listing: Listing, hollow: Iterable[str]) -> list[Problem]:
@@ -106,9 +125,15 @@ def _problems(listing: Listing, hollow: Iterable[str]) -> list[Problem]:
 def check_removals(store: Store, collection: Collection, allowed: bool) -> Removals:
     removals = find_removals(store, collection, allowed)
     if removals.is_mass and not allowed:
+        listing, source = collection.listing, removals.source
+        assert listing
+        assert source
+        whose = "the store's" if len(listing.sources) == 1 else f"the source {source.name}'s"
+        is_new_place = any(source == new for _, new in listing.moved)
+        remedy = "keep both with --add-source" if is_new_place else "mount the source"
         raise InputError(
-            f"{removals.missed:,} of the store's {removals.guarded:,} videos are gone from "
-            f"{collection.root} or unreadable, so nothing was removed: mount the source, or pass "
+            f"{removals.missed:,} of {whose} {removals.guarded:,} videos are gone from "
+            f"{source.root} or unreadable, so nothing was removed: {remedy}, or pass "
             "--allow-removal."
         )
     return removals

@@ -17,6 +17,7 @@ from shotseek.pipeline.sources.files import Listing, video_ids
 from shotseek.pipeline.store.columns import ADOPTED_KEYS, IMPORTED_SHOTS
 from shotseek.pipeline.store.generation import undamaged_generation
 from shotseek.pipeline.store.names import Names, composed
+from shotseek.pipeline.store.origin import prefix_of
 from shotseek.pipeline.store.store import Store
 
 
@@ -27,8 +28,14 @@ def survey(
     if listing is None:
         return Collection()
     generation = undamaged_generation(store)
-    published = {v.path: v.id for v in generation.videos if v.path} if generation else {}
+    published: dict[str, str] = {}
+    if generation:
+        before, prefixes = generation.manifest.origin.sources, {s.prefix for s in listing.sources}
+        paths = ((video.path, video.id) for video in generation.videos if video.path)
+        published = {path: id_ for path, id_ in paths if prefix_of(path, before) in prefixes}
     collection = name_files(listing, published)
+    for old, new in listing.moved:
+        digests.move(old.root, new.root)
     recall_hashes(collection, mode, digests)
     return collection
 

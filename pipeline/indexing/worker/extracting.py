@@ -49,11 +49,11 @@ class BatchReport:
 
     def give_up(self, video: SourceVideo, reason: str, passing: bool) -> None:
         """A failure says nothing about a file that is no longer the one that was hashed."""
-        if video.is_unchanged():
-            self.failed[video.key] = reason
-            self.passing |= {video.key} if passing else set()
-        else:
+        if video.has_changed():
             self.changed.add(video.key)
+        else:
+            self.failed[video.key] = reason
+            self.passing |= {video.key} if passing or not video.is_unchanged() else set()
 
     def gave_up(self, video: SourceVideo) -> bool:
         return video.key in self.failed or video.key in self.changed
