@@ -22,6 +22,7 @@ def test_the_lock_file_satisfies_the_project():
         *PYPROJECT["project"]["dependencies"],
         *extras["decord"],
         *extras["ray"],
+        *extras["s3"],
         *extras["screen-text"],
         *extras["speech"],
         *PYPROJECT["build-system"]["requires"],

@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import pickle
 import shutil
 import subprocess
 from pathlib import Path
@@ -212,8 +213,9 @@ def test_it_is_played_and_exported_by_range(upload, relay, run, store, tmp_path,
     with av.open(str(opened.preview("a_2"))) as preview:
         assert number_shown(next(preview.decode(video=0)).to_ndarray(format="rgb24")) == 200
         assert max(frame.to_ndarray().max() for frame in preview.decode(audio=0)) > 0.05
-    heard = [np.concatenate([*sound.blocks(p, lambda _: None)]) for p in (film, opened.file("a_1"))]
-    assert np.array_equal(*heard)
+    heard = [pickle.dumps([*sound.blocks(path, float)]) for path in (film, opened.file("a_1"))]
+    assert len(heard[0]) > 100_000
+    assert heard[0] == heard[1]
 
     opened.export(["a_2"], tmp_path / "cut.otio")
     opened.export(["a_2"], tmp_path / "cut.json")

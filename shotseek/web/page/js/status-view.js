@@ -52,14 +52,20 @@ function parts(status) {
   const figure = ([name, count]) =>
     el("div", {}, el("dt", {}, name), el("dd", {}, count.toLocaleString("en")));
   const problems = (list) => list.map(({ video, reason }) => [video, reason]);
+  const source = ({ place, videos, advice }) => [
+    el("code", {}, place),
+    videos.toLocaleString("en"),
+    advice ? el("strong", {}, advice) : "Connected",
+  ];
   const models = Object.entries(status.models).map(([name, shots]) => [
     status.default_models.includes(name) ? `${name} (default)` : name,
     counted(shots, "shot"),
   ]);
   return [
     el("h1", { class: "top" }, "Status"),
-    status.source && el("p", { class: "quiet" }, "Indexed from ", el("code", {}, status.source)),
     el("dl", { class: "figures" }, Object.entries(figures).map(figure)),
+    table("Sources", ["Indexed from", "Videos", "State"], status.sources.map(source)),
+    status.exclude.length > 0 && el("p", { class: "quiet" }, `Left out: ${status.exclude.join(", ")}`),
     table("Models", ["Model", "Can find"], models),
     table("Words", ["Kind", "Videos"], words(status.text, status.videos)),
     table("Failed videos", ["Video", "Reason"], problems(status.failed)),
