@@ -21,6 +21,7 @@ def test_the_lock_file_satisfies_the_project():
     wanted = [
         *PYPROJECT["project"]["dependencies"],
         *extras["decord"],
+        *extras["open-clip"],
         *extras["ray"],
         *extras["s3"],
         *extras["screen-text"],

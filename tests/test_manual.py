@@ -29,7 +29,7 @@ COMMAND = re.compile(r"(?:^ *|^ *docker .* )shotseek ([a-z].*)", re.M)
 ONLY_PARSED = re.compile(
     r"vireo21|v3c1|dual-task|--as resnet|--ray| /|http|serve|deploy|demo|doctor"
     r"|--rerank s|--speech|--screen-text|dres"
-    r"|--watch|s3:|(add|drop)-source"
+    r"|--watch|s3:|(add|drop)-source|zero-shot-|-encoder"
 )
 PLACEHOLDERS = {"DIR": "store", "SOURCE": "videos", "FEATURES": "features"}
 

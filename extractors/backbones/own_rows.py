@@ -1,5 +1,6 @@
 """The row of an encoder that a user named, as data that stores and models keep."""
 
+import math
 import re
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
@@ -42,7 +43,8 @@ class Record:
             raise ValueError("its sizes must be whole numbers")
         if not LEAST_SIDE <= self.side <= MOST_SIDE:
             raise ValueError(f"its pictures must have {LEAST_SIDE} to {MOST_SIDE} pixels a side")
-        if len([*map(float, self.mean)]) != 3 or len(self.std) != 3 or not min(self.std) > 0:
+        is_finite = all(map(math.isfinite, (*self.mean, *self.std)))
+        if not (is_finite and len(self.mean) == len(self.std) == 3 and min(self.std) > 0):
             raise ValueError("its mean must be three numbers, and its std three above 0")
 
     def row(self, name: str) -> Backbone:

@@ -2,11 +2,14 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+from shotseek.extractors.backbones.naming import built_in_encoders
+from shotseek.pipeline.common.digests import fingerprint
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.models import sentences, zero_shot
 from shotseek.pipeline.models.card import WEIGHTS
@@ -36,6 +39,15 @@ def test_the_shipped_vectors_are_those_of_the_published_weights(published):
     cosines = (published.encode(sample) * [shipped[prompt] for prompt in sample]).sum(1)
     assert cosines == pytest.approx([1, 1, 1], abs=1e-3)  # room for a CPU that computes in bf16
     assert (zero_shot.SHIPPED / "siglip2.safetensors").stat().st_size < 1_000_000
+
+
+@pytest.mark.parametrize("row", built_in_encoders(), ids=lambda row: row.name)
+def test_each_built_in_encoder_ships_vectors_for_its_pinned_files(row):
+    """With no download, which for the large one is 3.5 GB."""
+    pinned = SimpleNamespace(name=row.name, id=fingerprint(row.pins))
+    assert [len(each) for each in shipped_vectors(pinned).values()] == [row.dim] * len(
+        everyday_prompts()
+    )
 
 
 def test_only_concepts_that_are_not_built_in_are_encoded(published, tmp_path, monkeypatch):

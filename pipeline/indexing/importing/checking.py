@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 from numpy.typing import NDArray
 
-from shotseek.extractors.backbones.catalogue import BACKBONES, Backbone
+from shotseek.extractors.backbones.catalogue import Backbone
 from shotseek.extractors.errors import DecodeError
 from shotseek.extractors.frames import Span
 from shotseek.extractors.video import Job
@@ -30,7 +30,7 @@ def check_features(
     rows_of: Mapping[int, list[int]],
     table: ShotTable,
     origin: Origin,
-    name: str,
+    backbone: Backbone,
     machine: Machine,
 ) -> int:
     """`rows_of` has the file's rows for each of the table's. Returns the number checked."""
@@ -41,7 +41,6 @@ def check_features(
         if (own := table.videos[video].path) and (path := listed_path(origin.file(own))).is_file()
     }
     shots = sorted(jobs)[:: max(1, len(jobs) // CHECKED_SHOTS)][:CHECKED_SHOTS]
-    backbone = BACKBONES[name]
     setup = Setup.find([backbone], machine)
     try:
         means = try_each(_mean, {jobs[shot].path: (jobs[shot], backbone, setup) for shot in shots})
@@ -54,8 +53,8 @@ def check_features(
             cosines.append(ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) or 1))
     if cosines and (cosine := np.median(cosines)) < LEAST_COSINE:
         raise InputError(
-            f"{file.path} does not hold {name} features (their cosine to ours is {cosine:.2f} on "
-            f"{len(cosines)} shots): import them with --name instead."
+            f"{file.path} does not hold {backbone.name} features (their cosine to ours is "
+            f"{cosine:.2f} on {len(cosines)} shots): import them with --name instead."
         )
     return len(cosines)
 

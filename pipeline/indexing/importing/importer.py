@@ -29,7 +29,7 @@ from shotseek.pipeline.models.card import Card
 from shotseek.pipeline.sources.collection import Collection
 from shotseek.pipeline.sources.files import Listing
 from shotseek.pipeline.store.columns import IMPORTED_SHOTS, ColumnSpec
-from shotseek.pipeline.store.features import backbone_column, imported_column, is_encoders
+from shotseek.pipeline.store.features import backbone_column, imported_column, is_encoders, row_of
 from shotseek.pipeline.store.generation import Origin, undamaged_generation
 from shotseek.pipeline.store.names import Names
 from shotseek.pipeline.store.reading import blocks_of
@@ -58,8 +58,8 @@ def _prepare(
 ) -> tuple[Settings, Machine, ColumnSpec | None]:
     settings = _settings(request, Settings.of(store), file, listing)
     machine = Machine(weights_folder(request.weights, settings.weights), request.device)
-    name = request.backbone
-    declared = backbone_column(name, machine.weights, settings.sampling) if name else None
+    row = settings.backbone(request.backbone) if request.backbone else None
+    declared = backbone_column(row, machine.weights, settings.sampling) if row else None
     width = file.values.shape[1]
     if declared and declared.width != width:
         raise InputError(
@@ -90,7 +90,7 @@ def _import(
         )
     checked = 0
     if declared:
-        checked = check_features(file, matched, table, origin, declared.name, machine)
+        checked = check_features(file, matched, table, origin, row_of(declared), machine)
 
     # Only a store with no videos takes the ids for shots of their own.
     created = [] if settings.source else unknown
