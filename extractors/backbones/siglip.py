@@ -143,7 +143,8 @@ def load_tower(weights: Path, tower: str) -> nn.Module:
     """The `vision` or the `text` tower."""
     with torch.device("meta"):
         network = (VisionTower if tower == "vision" else TextTower)(Shape.read(weights, tower))
-    state, wanted = {}, {f"{tower}_model.{name}": name for name in network.state_dict()}
+    state: dict[str, Tensor] = {}
+    wanted = {f"{tower}_model.{name}": name for name in network.state_dict()}
     for shard in shard_names(weights.parent):
         with safe_open(weights.with_name(shard), framework="pt") as file:
             state |= {wanted[key]: file.get_tensor(key) for key in wanted.keys() & file.keys()}

@@ -64,4 +64,4 @@ def rgb_of(footage: "Footage", frame: Frame, size: tuple[int, int]) -> Picture:
     planes = frame.render(width, height).reshape(-1, width)
     matrix = Colorspace.ITU601 if footage.is_bt601 else Colorspace.ITU709
     picture = av.VideoFrame.from_ndarray(planes, "yuv420p")
-    return picture.to_ndarray(format="rgb24", src_colorspace=matrix)
+    return picture.to_ndarray(format="rgb24", src_colorspace=matrix).astype("uint8", copy=False)
