@@ -1,6 +1,6 @@
 """Build a model's index: whole, or as an earlier one's base with an addition."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,6 +38,7 @@ class Source:
     embeddings: Callable[[NDArray], NDArray]
     cells: Callable[[NDArray], Cells]
     advance: Callable[[float], None] = lambda share: None  # hears of each share of the work done
+    figures: Callable[[NDArray], Sequence[NDArray]] | None = None  # from a block of embeddings
 
 
 def build_model_index(
@@ -78,6 +79,8 @@ def _extend(folder: Path, keys: NDArray, source: Source, earlier: Path, device: 
         return False
     for name in (layout.EMBEDDINGS, layout.CONCEPTS, layout.SKETCH, layout.SKETCHER, layout.KEYS):
         link(earlier / name, folder / name)
+    if source.figures:
+        link(earlier / layout.FIGURES, folder / layout.FIGURES)
     slots[new] = len(base) + np.arange(len(keys) - kept)
     save_array(folder / layout.SLOTS, slots)
     if new.any():
@@ -109,6 +112,14 @@ def _build_part(folder: Path, keys: NDArray, source: Source) -> None:
             found = source.cells(block)
             yield found._replace(rows=found.rows + start)
 
-    embeddings = (source.embeddings(block) for _, block in blocks())
-    build_embedding_index(folder / layout.EMBEDDINGS, (len(keys), source.dim), embeddings)
+    def embeddings() -> Iterator[NDArray]:
+        for _, block in blocks():
+            yield (vectors := source.embeddings(block))
+            if source.figures:
+                figures.append(np.stack(source.figures(vectors)))
+
+    figures: list[NDArray] = []
+    build_embedding_index(folder / layout.EMBEDDINGS, (len(keys), source.dim), embeddings())
+    if figures:
+        save_array(folder / layout.FIGURES, np.concatenate(figures, axis=1))
     build_concept_matrix(folder / layout.CONCEPTS, (len(keys), source.concept_count), cells)

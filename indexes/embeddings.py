@@ -72,6 +72,10 @@ class EmbeddingIndex:
     def __len__(self) -> int:
         return len(self._codes)
 
+    @property
+    def dim(self) -> int:
+        return self._index.d
+
     def stored(self, rows: slice | NDArray) -> NDArray[np.float16]:
         """A slice is a view of the file, which must not outlive this index."""
         return self._codes[rows].view(np.float16)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from shotseek.indexes.background import SAMPLE_ROWS
 from shotseek.indexes.concepts import ConceptMatrix
 from shotseek.indexes.embeddings import EmbeddingIndex
 from shotseek.indexes.fusion import Signal
@@ -17,6 +18,7 @@ from shotseek.indexes.sketches import Sketch
 
 # In the base's folder and in the addition's:
 EMBEDDINGS, CONCEPTS, SKETCH = "embeddings.faiss", "concepts", "sketch"
+FIGURES = "figures.npy"  # a few numbers for each row that follow from its embedding, if any
 # In the base's only:
 SKETCHER, KEYS, ADDED, SLOTS, ABSENT = "sketcher", "keys.npy", "added", "slots.npy", "absent.npy"
 
@@ -53,11 +55,32 @@ class ModelIndex:
         in_base = slots < base
         return [(in_base, slots[in_base]), (~in_base, slots[~in_base] - base)][: len(self._parts)]
 
+    @property
+    def dim(self) -> int:
+        return self._embeddings[0].dim
+
+    @cached_property
+    def figures(self) -> list[NDArray[np.float32]]:
+        """Each has a value for every row."""
+        by_part = (np.load(part / FIGURES) for part in self._parts)
+        return [self._by_row(*parts) for parts in zip(*by_part, strict=True)]
+
+    def embeddings(self, rows: NDArray) -> NDArray[np.float32]:
+        """Zeros for a row that has none."""
+        found = np.empty((len(rows), self.dim), np.float32)
+        for part, (has, slots) in zip(self._embeddings, self._places(rows), strict=True):
+            found[has] = part.vectors(slots)
+        found[np.isin(rows, self._absent)] = 0
+        return found
+
     def embedding(self, row: int) -> NDArray[np.float32] | None:
-        if row in self._absent:
-            return None
-        parts = zip(self._embeddings, self._places(np.array([row])), strict=True)
-        return next(part.vectors(slots)[0] for part, (_, slots) in parts if len(slots))
+        return None if row in self._absent else self.embeddings(np.array([row]))[0]
+
+    def sample(self) -> NDArray[np.float32]:
+        """Embeddings from all over the index."""
+        count = len(self._embeddings[0] if self._slots is None else self._slots)
+        present = np.delete(np.arange(count), self._absent)
+        return self.embeddings(present[:: -(-len(present) // SAMPLE_ROWS)])
 
     def cosines_at(self, query: NDArray, rows: NDArray) -> NDArray[np.float32]:
         found = np.empty(len(rows), np.float32)
@@ -65,24 +88,30 @@ class ModelIndex:
             found[has] = part.scores_at(query, slots)
         return found
 
-    def cosines(self, query: NDArray, exact: bool = False) -> Signal:
-        """A row with no embedding ties with the worst."""
-        if exact or not self._sketch:
-            values = self._by_row(*(part.scores(query) for part in self._embeddings))
-            if 0 < len(self._absent) < len(values):
-                values[self._absent] = np.delete(values, self._absent).min()
-            return Signal.of(values)
-        values = self._by_row(self._sketch.estimate(query))
-        if not 0 < len(self._absent) < len(values):
-            return Signal.of(values, lambda rows: self.cosines_at(query, rows))
-        present = np.delete(np.arange(len(values)), self._absent)
-        rest = Signal.of(values[present], lambda at: self.cosines_at(query, present[at]))
-        values[self._absent] = low = np.float32(rest.low)
+    def cosines(self, query: NDArray, exact: bool = False, less: NDArray | None = None) -> Signal:
+        """`less` is taken off each row's. A row with no embedding ties with the worst."""
 
         def true(rows: NDArray) -> NDArray:
-            return np.where(np.isin(rows, self._absent), low, self.cosines_at(query, rows))
+            cosines = self.cosines_at(query, rows)
+            return cosines if less is None else cosines - less[rows]
 
-        return Signal(values, rest.low, rest.high, true)
+        sketch = None if exact else self._sketch
+        scanned = (
+            [sketch.estimate(query)] if sketch else (p.scores(query) for p in self._embeddings)
+        )
+        values = self._by_row(*scanned)
+        if less is not None:
+            values -= less
+        if not 0 < len(self._absent) < len(values):
+            return Signal.of(values, true if sketch else None)
+        present = np.delete(np.arange(len(values)), self._absent)
+        rest = Signal.of(values[present], (lambda at: true(present[at])) if sketch else None)
+        values[self._absent] = low = np.float32(rest.low)
+
+        def true_or_low(rows: NDArray) -> NDArray:
+            return np.where(np.isin(rows, self._absent), low, true(rows))
+
+        return Signal(values, rest.low, rest.high, true_or_low if sketch else None)
 
     def concept_scores(self, weights: Mapping[int, float]) -> NDArray[np.float32]:
         """Every row's dot product with the query's concept weights."""

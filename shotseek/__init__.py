@@ -13,6 +13,7 @@ from shotseek.api.evaluating import evaluate, format_run, fuse_runs, read_run
 from shotseek.api.listing import concept_bank
 from shotseek.api.opened import OpenStore, open
 from shotseek.api.operating import doctor, gc, verify
+from shotseek.api.saved_concepts import SavedConcepts
 from shotseek.api.watching import watch
 from shotseek.pipeline.collecting.results import (
     CollectionChange,
@@ -55,6 +56,7 @@ from shotseek.pipeline.common.results import (
     ModelUse,
     Part,
     Results,
+    SavedConcept,
     SecondLook,
     Transcript,
     TranscriptTrack,
@@ -103,6 +105,8 @@ __all__ = [
     "Part",
     "Problem",
     "Results",
+    "SavedConcept",
+    "SavedConcepts",
     "SecondLook",
     "ShotseekError",
     "SourceStatus",

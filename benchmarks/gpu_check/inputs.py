@@ -21,7 +21,7 @@ from shotseek.extractors.backbones.catalogue import BACKBONES
 from shotseek.extractors.backbones.weights import downloaded
 from shotseek.extractors.runtime import choose_runtime
 from shotseek.pipeline.indexing.profiles import PROFILES
-from shotseek.pipeline.models.zero_shot import everyday_prompts
+from shotseek.pipeline.models.zero_shot import built_in_texts
 
 COLOURS = {
     "red": (200, 30, 30),
@@ -132,7 +132,7 @@ def _seed(name: str, root: Path, siglip_layers: int) -> None:
         seeded.save_network(seeded.publishers_network(name), root, name)
         return
     transformers.logging.set_verbosity_error()  # it warns of its own default token ids
-    said = " ".join([*SENTENCES, *COLOURS, *everyday_prompts()]).split()
+    said = " ".join([*SENTENCES, *COLOURS, *built_in_texts()["everyday"]]).split()
     words = ["<pad>", "<eos>", "<unk>", *sorted(set(said))]
     # Few queries are read, so only the picture tower need be of the true size.
     text = {"num_hidden_layers": 1, "intermediate_size": 64, "vocab_size": len(words)}

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 MatchKind = Literal["said", "written", "name"]
 MATCH_KINDS: tuple[MatchKind, ...] = get_args(MatchKind)  # an index stores their places
+WEAK_BELOW = 0.5  # a confidence
 
 
 def clock(seconds: float) -> str:
@@ -84,6 +85,10 @@ class Hit:
         camera: The maker and model of that camera.
         place: The town, region and country that are nearest to where it was recorded.
         verdict: From 0 to 1, how well a second look found it to fit. None if it had none.
+        confidence: From 0 to 1, how likely it is to show what was asked for. It compares across
+            queries, and under 0.5 the hit is weak. None where it cannot be told.
+        cosine: Between its embedding and the query's, or the nearest example's, with no scaling.
+        copies: With `distinct`, the ids of the lower hits that were folded into this one.
     """
 
     shot: str
@@ -102,6 +107,15 @@ class Hit:
     camera: str | None = None
     place: str | None = None
     verdict: float | None = field(default=None, kw_only=True)
+    confidence: float | None = field(default=None, kw_only=True)
+    cosine: float | None = field(default=None, kw_only=True)
+    copies: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether it, or its later shot, is more likely wrong than right."""
+        is_weak = self.confidence is not None and self.confidence < WEAK_BELOW
+        return is_weak or bool(self.then and self.then.is_weak)
 
     @property
     def span(self) -> str:
@@ -295,6 +309,8 @@ class Results:
         shots_by_video: With `per_video`, for each video among the hits, how many of its shots the
             search would list without it.
         rerank: What came of the second look, if one was asked for.
+        nothing_matches: Whether no shot fits well, so that any hits are only the least bad.
+        saved_concepts: The names of the saved concepts that the query held.
     """
 
     query: str
@@ -306,6 +322,8 @@ class Results:
     ignored_words: list[str] = field(default_factory=list, kw_only=True)
     shots_by_video: dict[str, int] = field(default_factory=dict, kw_only=True)
     rerank: SecondLook | None = field(default=None, kw_only=True)
+    nothing_matches: bool = field(default=False, kw_only=True)
+    saved_concepts: list[str] = field(default_factory=list, kw_only=True)
 
     @property
     def notes(self) -> list[str]:
@@ -359,6 +377,23 @@ class Concept:
     shots: int | None
     best: list[Hit]
     shots_by_any_model: int | None = None
+
+
+@dataclass(frozen=True)
+class SavedConcept:
+    """A search that a user has saved under a name.
+
+    Attributes:
+        name: The words that stand for it in a query.
+        query: The search's own query. It may be empty.
+        like: The references of shots that show it.
+        unlike: Those of shots that do not.
+    """
+
+    name: str
+    query: str
+    like: list[str]
+    unlike: list[str]
 
 
 @dataclass(frozen=True)

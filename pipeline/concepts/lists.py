@@ -7,6 +7,7 @@ from shotseek.pipeline.concepts.words import words
 from shotseek.pipeline.formats.text_files import numbered, read_text
 
 EVERYDAY = Path(__file__).with_name("everyday.txt")
+ORDINARY = Path(__file__).with_name("ordinary.txt")  # sentences, in the form of a list
 MOST_CONCEPTS = 100_000
 
 

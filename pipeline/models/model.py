@@ -14,6 +14,7 @@ from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.concepts.bank import ConceptBank
 from shotseek.pipeline.models.card import Card
 from shotseek.pipeline.models.stills import Stills
+from shotseek.pipeline.models.yardstick import Yardstick
 from shotseek.pipeline.store.reading import Ragged
 
 CONCEPT_THRESHOLD = 0.5  # a probability at or below this counts as 0
@@ -41,6 +42,10 @@ class Model(ABC):
                 f"The model in {self.folder} gives values that are not finite: its weights or its "
                 "features are faulty. `shotseek verify` finds those that were damaged in the store."
             )
+
+    @cached_property
+    def yardstick(self) -> Yardstick | None:
+        return Yardstick.of(self.folder, self.card)
 
     @cached_property
     def _stills(self) -> list[Stills]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shotseek.indexes.text.terms import words
-from shotseek.pipeline.search.request import Orientation, SearchOptions
+from shotseek.pipeline.search.request import Orientation, SearchOptions, SearchRequest
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.search.words import checked_words
 from shotseek.pipeline.store.generation import VideoFacts
@@ -84,7 +84,16 @@ def by_orientation(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool
     return _by_facts(shots, lambda facts: _orientation(facts) == options.orientation)
 
 
+def not_unliked(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:
+    if not (isinstance(options, SearchRequest) and options.unlike):
+        return None
+    kept = np.ones(len(shots.table), bool)
+    kept[[*map(shots.row, options.unlike)]] = False
+    return kept
+
+
 FILTERS: list[Filter] = [
+    not_unliked,
     in_folders,
     in_videos,
     by_length,

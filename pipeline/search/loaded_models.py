@@ -1,6 +1,7 @@
 """A generation's models, each loaded when a search first needs it."""
 
 from functools import cached_property
+from itertools import chain
 from threading import RLock
 
 from shotseek.indexes.model_index import ModelIndex
@@ -8,8 +9,10 @@ from shotseek.pipeline.common.errors import InputError, StoreError
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.concepts.bank import ConceptBank
 from shotseek.pipeline.models.as_stored import FeaturesAsStored, card_of
+from shotseek.pipeline.models.card import Card
 from shotseek.pipeline.models.loading import load_model
 from shotseek.pipeline.models.model import Model
+from shotseek.pipeline.models.yardstick import has_yardstick
 from shotseek.pipeline.search.ensemble import for_preset, read_weights, shares
 from shotseek.pipeline.search.request import SearchOptions, SearchRequest
 from shotseek.pipeline.search.scoring import Scorer
@@ -30,6 +33,20 @@ class LoadedModels:
     def features(self) -> dict[str, ColumnSpec]:
         """Stored features stand in for a model, in a search by an example or by a vector."""
         return searchable_features(self._generation)
+
+    @cached_property
+    def with_yardsticks(self) -> list[str]:
+        """Told from their cards, so that none is loaded."""
+        folders = {
+            n: self._store.model_folder(id_) for n, id_ in self._generation.manifest.models.items()
+        }
+        return [name for name in sorted(folders) if has_yardstick(Card.load(folders[name]))]
+
+    @property
+    def judge_of_copies(self) -> str | None:
+        """A zero-shot model if there is one, since training draws different scenes together."""
+        usual = self._generation.manifest.default_models
+        return next(chain(self.with_yardsticks, usual), None) or next(iter(self.features), None)
 
     def ensemble(self, options: SearchOptions) -> dict[str, float]:
         """Each model's share of the score."""

@@ -1,15 +1,14 @@
 """How each model reads a query, and the scores that an ensemble gives it."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from numpy.typing import NDArray
 
-from shotseek.indexes.fusion import mix
+from shotseek.indexes.fusion import Signal, mix
 from shotseek.pipeline.common.results import ConceptScore, ModelUse
 from shotseek.pipeline.concepts.words import telling_words
 from shotseek.pipeline.search.presets import PRESETS
-from shotseek.pipeline.search.query import Query, combine, sentences
 from shotseek.pipeline.search.ranking import Scores
 from shotseek.pipeline.search.request import SearchOptions
 from shotseek.pipeline.search.scoring import Scorer, Terms
@@ -28,6 +27,8 @@ class ModelQuery:
     ) -> None:
         self._name, self._scorer, self.share = name, scorer, share
         self.has_concepts = len(scorer.model.bank) > 0
+        self.has_yardstick = scorer.model.yardstick is not None
+        self._vector, self._plain = cache(scorer.text_vector), options.plain
         usual = PRESETS[options.preset].mode if options.preset and options.theta is None else None
         self._mode, self._theta = scorer.settings(options.mode or usual, options.theta)
         self._weights = {text: scorer.model.concept_weights(text) for text, _ in parts}
@@ -36,9 +37,25 @@ class ModelQuery:
             dict.fromkeys((n, negated) for text, negated in parts for n in self._weights[text])
         )
 
+    def _theta_of(self, text: str) -> float:
+        return 0 if self._falls_back(text) else self._theta
+
+    def embeds(self, text: str) -> bool:
+        return self.understood[text] and self._theta_of(text) < 1
+
     def terms(self, text: str, exact: bool) -> Terms:
-        theta = 0 if self._falls_back(text) else self._theta
-        return self._scorer.terms(text, self._weights[text], theta, exact)
+        terms, theta, scorer = [], self._theta_of(text), self._scorer
+        if theta < 1:
+            terms.append((1 - theta, scorer.by_embedding(self._vector(text), exact, self._plain)))
+        if theta > 0:
+            terms.append((theta, Signal.of(scorer.index.concept_scores(self._weights[text]))))
+        return terms
+
+    def cosines(self, text: str, rows: NDArray) -> NDArray:
+        return self._scorer.index.cosines_at(self._vector(text), rows)
+
+    def deviations(self, text: str, rows: NDArray | None, exact: bool) -> NDArray:
+        return self._scorer.deviations(self._vector(text), rows, exact)
 
     def _falls_back(self, text: str) -> bool:
         """With no concept, or in concept mode none that a shot has, only the embedding can rank."""
@@ -58,7 +75,7 @@ class ModelQuery:
         """Those that neither name a concept that counts, nor reach the embedding."""
         model, used = self._scorer.model, dict[str, bool]()
         for text in self._weights:
-            theta = 0 if self._falls_back(text) else self._theta
+            theta = self._theta_of(text)
             unknown = model.bank.unknown_words(text)
             for word in telling_words(text):
                 counts = (theta > 0 and word not in unknown) or (theta < 1 and model.reads(word))
@@ -96,17 +113,9 @@ def unknown_words(by_model: Sequence[ModelQuery]) -> list[str]:
     return [word for word in next(iter(lacking), []) if all(word in each for each in lacking)]
 
 
-def _ensemble_terms(by_model: Sequence[ModelQuery], text: str, exact: bool) -> Terms:
+def sentence_scores(text: str, by_model: Sequence[ModelQuery], exact: bool) -> Scores:
     """A model that knows no word of the text would only add noise, so the others take its share."""
     able = [each for each in by_model if each.understood[text]] or by_model
     total = sum(each.share for each in able)
-    return [(r.share / total * w, signal) for r in able for w, signal in r.terms(text, exact)]
-
-
-def query_scores(query: Query, by_model: Sequence[ModelQuery], exact: bool) -> Scores:
-    texts = dict.fromkeys(text for text, _ in sentences(query))
-    terms = {text: _ensemble_terms(by_model, text, exact) for text in texts}
-    return Scores(
-        lambda rows: combine(query, lambda text: mix(terms[text], rows)),
-        any(signal.true_scores for each in terms.values() for _, signal in each),
-    )
+    terms = [(r.share / total * w, signal) for r in able for w, signal in r.terms(text, exact)]
+    return Scores(partial(mix, terms), any(signal.true_scores for _, signal in terms))

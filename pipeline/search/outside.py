@@ -12,7 +12,7 @@ from shotseek.pipeline.common.progress import log
 from shotseek.pipeline.formats.runs import scaled
 from shotseek.pipeline.formats.vectors import read_numbers
 from shotseek.pipeline.search.loaded_models import LoadedModels
-from shotseek.pipeline.search.ranking import Scores
+from shotseek.pipeline.search.ranking import Scores, mean_of
 from shotseek.pipeline.search.request import SearchRequest
 from shotseek.pipeline.search.retrieve import Retrieved, Scored, filtered, retrieve
 from shotseek.pipeline.search.shot_lookup import ShotLookup
@@ -29,12 +29,8 @@ def retrieve_and_fuse(models: LoadedModels, shots: ShotLookup, request: SearchRe
             Scored(outside, None, []), None, filtered(models, shots, request), [], None
         )
     found = retrieve(models, shots, request)
-    ours, share = found.first.by_shot, request.fuse_weight
-
-    def both(rows: NDArray | None) -> NDArray:
-        return (1 - share) * ours.at(rows) + share * outside.at(rows)
-
-    return replace(found, first=replace(found.first, by_shot=Scores(both, ours.estimated)))
+    both = mean_of(found.first.by_shot, outside, request.fuse_weight)
+    return replace(found, first=replace(found.first, by_shot=both))
 
 
 def _scores_by_row(given: Path | bytes | Mapping[str, float], shots: ShotLookup) -> NDArray:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,11 +82,14 @@ def written(query: Query | None, nested: bool = False) -> str:
     return f"({text})" if nested else text
 
 
-def combine(query: Query, score: Callable[[str], NDArray]) -> NDArray:
+def combine(
+    query: Query, score: Callable[[str], NDArray], how: Mapping[str, Any] = _COMBINE
+) -> NDArray:
+    """`how` has a function for each operator."""
     if isinstance(query, str):
         return score(query)
-    left = 1 if query.left is None else combine(query.left, score)
-    return _COMBINE[query.operator](left, combine(query.right, score))
+    left = 1 if query.left is None else combine(query.left, score, how)
+    return how[query.operator](left, combine(query.right, score, how))
 
 
 class _Parser:

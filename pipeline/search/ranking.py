@@ -41,10 +41,11 @@ class Scores:
         return rows(places := best_rows(values, k)), values[places]
 
 
-def mean_of(first: Scores, second: Scores) -> Scores:
-    return Scores(
-        lambda rows: (first.at(rows) + second.at(rows)) / 2, first.estimated or second.estimated
-    )
+def mean_of(first: Scores, second: Scores, second_share: float = 0.5) -> Scores:
+    def at(rows: NDArray | None) -> NDArray:
+        return (1 - second_share) * first.at(rows) + second_share * second.at(rows)
+
+    return Scores(at, first.estimated or second.estimated)
 
 
 def maxima(values: NDArray, lengths: NDArray) -> NDArray:

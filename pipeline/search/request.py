@@ -1,7 +1,7 @@
 """The options of a search."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -21,6 +21,7 @@ from shotseek.pipeline.search.presets import PresetName
 MOST_HITS = 2_000_000  # enough to rank all of V3C1, or of V3C2
 MOST_WITHIN = 3600
 MOST_JUDGED = 10_000
+MOST_EXAMPLES = 1000
 
 
 def _with_weights(models: Any) -> Any:
@@ -35,6 +36,15 @@ def _as_text(name: Any) -> Any:
 
 def _file_or_content(picture: Any) -> Any:
     return picture if picture is None or isinstance(picture, bytes) else absolute(picture)
+
+
+def _as_references(shots: Any) -> Any:
+    if not isinstance(shots, Hit | str | Iterable):
+        return shots
+    given = [shots] if isinstance(shots, Hit | str) else list(shots)
+    if len(given) > MOST_EXAMPLES:
+        raise InputError(f"A search takes {MOST_EXAMPLES:,} examples at most, not {len(given):,}.")
+    return [each.reference if isinstance(each, Hit) else each for each in given if each != ""]
 
 
 def _as_scores(given: Any) -> Any:
@@ -58,6 +68,7 @@ def _checked_date(given: Any) -> str | None:
 
 Date = Annotated[str | None, BeforeValidator(_checked_date)]
 Array = Annotated[Path | bytes | None, BeforeValidator(as_file_or_content)]
+Shots = Annotated[tuple[str, ...], BeforeValidator(_as_references)]
 Orientation = Literal["landscape", "portrait", "square"]
 
 
@@ -90,6 +101,11 @@ class SearchOptions(SecondLookOptions):
     )
     preset: PresetName | None = option(None, "Search as one of the paper's runs did.")
     exact: bool = option(False, "Scan every shot's whole embedding, however large the store is.")
+    plain: bool = option(False, "Do not correct for shots that fit just any sentence.")
+    distinct: bool = option(False, "Fold copies and near-copies of a shot into one hit.")
+    min_confidence: float | None = option(
+        None, "Only shots with at least this confidence, from 0 to 1.", "X", ge=0, le=1
+    )
     folders: Names = option((), "Only shots from this folder of the source.", "PATH", name="folder")
     videos: Names = option((), "Only shots of this video.", "ID", name="video")
     after: Date = option(
@@ -131,7 +147,8 @@ class SearchRequest(SearchOptions):
     offset: int = option(0, "Pass over this many of the best shots.", "N", ge=0, le=MOST_HITS)
     said: str | None = option(None, "Only shots in which this is said or subtitled.", "TEXT")
     written: str | None = option(None, "Only shots that have this text on screen.", "TEXT")
-    like: str | None = option(None, "Find shots that look like the one with this id.", "SHOT")
+    like: Shots = option((), "Find shots that look like the one with this id.", "SHOT")
+    unlike: Shots = option((), "Leave this shot out, and move those like it down.", "SHOT")
     picture: Annotated[Path | bytes | None, BeforeValidator(_file_or_content)] = option(
         None, "Find shots that look like this picture.", "FILE"
     )
@@ -157,9 +174,7 @@ class SearchRequest(SearchOptions):
 
     @model_validator(mode="after")
     def _check_example(self) -> Self:
-        if self.like is not None and self.picture is not None:
-            raise InputError("Search by a shot or by a picture, not by both.")
-        if self.vector is not None and (self.like or self.picture is not None):
+        if self.vector is not None and (self.like or self.unlike or self.picture is not None):
             raise InputError("Search by a vector or by an example, not by both.")
         return self
 
@@ -170,4 +185,4 @@ class SearchRequest(SearchOptions):
 
     @property
     def has_example(self) -> bool:
-        return self.like is not None or self.picture is not None or self.vector is not None
+        return bool(self.like) or self.picture is not None or self.vector is not None

@@ -1,17 +1,20 @@
 """The second step of a search: order the shots by more than their own scores."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shotseek.indexes.model_index import ModelIndex
+from shotseek.pipeline.search.distinct import Folding
 from shotseek.pipeline.search.order import TimeOrder
 from shotseek.pipeline.search.ranking import Ranked, Scores, maxima, mean_of
 from shotseek.pipeline.search.request import SearchRequest
-from shotseek.pipeline.search.retrieve import Retrieved
+from shotseek.pipeline.search.retrieve import Retrieved, Scored
 from shotseek.pipeline.search.shot_lookup import ShotLookup
+from shotseek.pipeline.search.words import matches_of
 from shotseek.pipeline.store.reading import offsets_of, runs
 
 PAIRS_AT_ONCE = 1 << 20  # of a shot and a follower: a long list may have a thousand times as many
@@ -21,6 +24,7 @@ PAIRS_AT_ONCE = 1 << 20  # of a shot and a follower: a long list may have a thou
 class Ranking:
     best: Callable[[int], Ranked]  # the first so many shots
     followers: "BestFollowers | None"
+    copies: Mapping[int, list[int]] = field(default_factory=dict)  # of those, as they are found
 
 
 def rerank(retrieved: Retrieved, shots: ShotLookup, request: SearchRequest) -> Ranking:
@@ -32,6 +36,15 @@ def rerank(retrieved: Retrieved, shots: ShotLookup, request: SearchRequest) -> R
         return Ranking(partial(scores.best, among=among), followers)
     by_video = partial(best_by_video, scores, among, shots.table.video_of, request.per_video)
     return Ranking(by_video, followers)
+
+
+def with_copies_folded(ranking: Ranking, scored: Scored, index: ModelIndex) -> Ranking:
+    @cache
+    def words_of(row: int) -> tuple[str, ...]:
+        return tuple(each.text for each in matches_of(row, scored.words) if each.kind != "name")
+
+    folding = Folding(ranking.best, index, words_of)
+    return replace(ranking, best=folding.best, copies=folding.copies)
 
 
 def best_by_video(

@@ -1,26 +1,28 @@
 """The first step of a search: give every shot a score."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shotseek.indexes.fusion import mix
 from shotseek.indexes.text.terms import words
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.results import MATCH_KINDS
+from shotseek.pipeline.search import confidence
 from shotseek.pipeline.search.concept_filter import with_concepts
 from shotseek.pipeline.search.editing import Edits
-from shotseek.pipeline.search.ensemble import shares
+from shotseek.pipeline.search.examples import LIKE_SHARE, Examples, examples_fit, vector_fit
 from shotseek.pipeline.search.filters import kept_rows
+from shotseek.pipeline.search.fit import Fit, most_confident, together
+from shotseek.pipeline.search.fitting import Fitting
 from shotseek.pipeline.search.loaded_models import LoadedModels
-from shotseek.pipeline.search.model_query import ModelQuery, query_scores, unknown_words
+from shotseek.pipeline.search.model_query import ModelQuery, unknown_words
 from shotseek.pipeline.search.parts import by_best_part
 from shotseek.pipeline.search.query import Query, has_operators, parse, sentences, written
 from shotseek.pipeline.search.ranking import Scores, mean_of
 from shotseek.pipeline.search.request import SearchRequest
+from shotseek.pipeline.search.saved_concepts import saved_names
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.search.vectors import vector_by_model
 from shotseek.pipeline.search.words import (
@@ -42,6 +44,8 @@ class Scored:
     by_model: list[ModelQuery]
     words: Sequence[WordsFound] = ()
     query: Query | None = None  # its sentences, for a second look
+    confidence: Scores | None = None  # by shot
+    cosines: Callable[[NDArray], NDArray] | None = None  # of rows of the pictures' indexes
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,16 @@ class Retrieved:
     among: NDArray | None  # the shots that the filters keep; None for all
     by_model: list[ModelQuery]  # of both queries
     rewritten: str | None
+    saved_concepts: list[str] = field(default_factory=list)  # the names that the queries held
 
 
 def retrieve(models: LoadedModels, shots: ShotLookup, request: SearchRequest) -> Retrieved:
+    found = _by_all(models, shots, request)
+    sure = confidence.at_least(request.min_confidence or 0, found.first.confidence, found.among)
+    return replace(found, among=sure)
+
+
+def _by_all(models: LoadedModels, shots: ShotLookup, request: SearchRequest) -> Retrieved:
     query, required = _required_words(shots, request)
     among = filtered(models, shots, request)
     if not required:
@@ -64,7 +75,8 @@ def retrieve(models: LoadedModels, shots: ShotLookup, request: SearchRequest) ->
     if not (query.strip() or request.has_example or request.add):
         if request.then is not None:
             raise InputError("A search for one shot and then another needs a query for the first.")
-        return Retrieved(Scored(scores, None, [], required), None, among, [], None)
+        sure = confidence.of_words(by_words)
+        return Retrieved(Scored(scores, None, [], required, None, sure), None, among, [], None)
     found = _by_pictures(models, shots, request, query, among)
     both = mean_of(found.first.by_shot, scores)
     return replace(
@@ -98,6 +110,8 @@ def _by_pictures(
     query: str,
     among: NDArray | None,
 ) -> Retrieved:
+    if request.unlike and not (query.strip() or request.has_example or request.add):
+        raise InputError("Shots that are unliked need a query or a liked shot to count against.")
     edits = Edits(request.add, request.drop, request.negate, models.banks(request))
     is_typed = query.strip() or not (request.has_example or request.add)
     typed = parse(query) if is_typed else None
@@ -106,59 +120,54 @@ def _by_pictures(
         raise InputError(f"Nothing is left of the query {request.query!r} to search for.")
     second = None if request.then is None else parse(request.then)
 
-    ensemble, by_example = models.ensemble(request), []
-    if request.has_example:
-        scores, able = _example_scores(models, shots, request, ensemble)
-        by_example, ensemble = [scores], ensemble if first or second else able
+    ensemble = models.ensemble(request)
+    by_example, share, able = _by_example(models, shots, request, ensemble)
+    saved = saved_names(shots.generation.store.path)
+    fitting = Fitting(models, shots, request, ensemble if first or second else able, saved)
 
-    def by_model(*queries: Query | None) -> list[ModelQuery]:
-        parts = [part for query in queries for part in sentences(query)]
-        return [
-            ModelQuery(name, models.scorer(name), share, parts, request)
-            for name, share in ensemble.items()
-        ]
+    def scored(query: Query | None, example: Fit | None = None) -> Scored:
+        by_model = fitting.by_model(query)
+        fit = fitting.of_query(query, by_model) if query else None
+        fit = together(fit, example, share) if fit and example else fit or example
+        assert fit
+        by_shot = by_best_part(fit.scores, shots.table)
+        sure = fit.confidence and by_best_part(fit.confidence, shots.table)
+        return Scored(by_shot, fit.scores, by_model, (), query, sure, fit.cosines)
 
-    def scored(query: Query | None, *others: Scores) -> Scored:
-        queries = by_model(query)
-        by_text = [query_scores(query, queries, request.exact)] if query else []
-        by_row = reduce(mean_of, [*others, *by_text])
-        return Scored(by_best_part(by_row, shots.table), by_row, queries, query=query)
-
-    found, later = scored(first, *by_example), scored(second) if second else None
-    is_plain = isinstance(first, str) and first == typed and not request.has_example
+    found, later = scored(first, by_example), scored(second) if second else None
+    named = [
+        c.name for q in (first, second) for text, _ in sentences(q) for c in saved.named_in(text)
+    ]
+    is_plain = isinstance(first, str) and first == typed and not (request.has_example or named)
     if is_plain and request.uses_text and (helping := find_helping(shots, str(first))):
         has_concepts = any(each.has_concepts for each in found.by_model)
         names_only_things = has_concepts and not unknown_words(found.by_model)
-        with_words = with_gains(found.by_shot, helping, names_only_things)
-        found = replace(found, by_shot=with_words, words=[helping])
-    both = by_model(first, second) if second else found.by_model
-    return Retrieved(found, later, among, both, None if first == typed else written(first))
+        matched = helping.by_shot(found.by_shot.all)
+        with_words = with_gains(found.by_shot, matched, helping.phrase.words, names_only_things)
+        sure = found.confidence and most_confident([found.confidence, confidence.of_words(matched)])
+        found = replace(found, by_shot=with_words, words=[helping], confidence=sure)
+    both = fitting.by_model(first, second) if second else found.by_model
+    rewritten = None if first == typed else written(first)
+    return Retrieved(found, later, among, both, rewritten, list(dict.fromkeys(named)))
 
 
-def _example_scores(
+def _by_example(
     models: LoadedModels, shots: ShotLookup, request: SearchRequest, ensemble: Mapping[str, float]
-) -> tuple[Scores, dict[str, float]]:
-    """By the models that can embed the shot or the picture, which are returned too."""
-    from shotseek.pipeline.search.pictures import read_picture
-
+) -> tuple[Fit | None, float, Mapping[str, float]]:
+    """The fit, its share beside a query's, and the models that gave it."""
     if request.vector is not None:
-        [(name, own)] = vector_by_model(models, request).items()
-        signal = models.scorer(name).index.cosines(own, request.exact)
-        return Scores(partial(mix, [(1.0, signal)]), bool(signal.true_scores)), {name: 1.0}
-    example: int | NDArray
-    if request.picture is None:
-        example = shots.row(request.like or "")
-        why = f"has an embedding of {request.like}, since that shot lacks their features"
-    else:
-        example = read_picture(request.picture)
-        why = "can embed a picture, since their features were imported under a name"
-    vectors = {
-        name: vector
-        for name in ensemble
-        if (vector := models.scorer(name).example_vector(example)) is not None
-    }
-    if not vectors:
-        raise InputError(f"None of the models in use ({', '.join(ensemble)}) {why}.")
-    able = shares({name: ensemble[name] for name in vectors})
-    terms = [(able[n], models.scorer(n).index.cosines(vectors[n], request.exact)) for n in able]
-    return Scores(partial(mix, terms), any(signal.true_scores for _, signal in terms)), able
+        [(name, vector)] = vector_by_model(models, request).items()
+        return vector_fit(vector, models.scorer(name), request.exact), LIKE_SHARE, {name: 1.0}
+    if not (request.has_example or request.unlike):
+        return None, 0, ensemble
+    like, unlike = (list(dict.fromkeys(map(shots.row, e))) for e in (request.like, request.unlike))
+    if both := [row for row in like if row in unlike]:
+        raise InputError(f"{shots.table.ids[both[0]]} cannot be both liked and unliked.")
+    pictures = []
+    if request.picture is not None:
+        from shotseek.pipeline.search.pictures import read_picture
+
+        pictures.append(read_picture(request.picture))
+    examples = Examples([*like, *pictures], unlike)
+    fit, able = examples_fit(examples, models, ensemble, request.exact)
+    return fit, examples.share, able

@@ -131,9 +131,10 @@ def find_helping(shots: ShotLookup, text: str) -> WordsFound | None:
     return found if len(found.found.passages) else None
 
 
-def with_gains(pictures: Scores, found: WordsFound, names_only_things: bool) -> Scores:
+def with_gains(
+    pictures: Scores, matched: NDArray, phrase: Sequence[str], names_only_things: bool
+) -> Scores:
     """A word or two that name what can be seen, such as "a beach", are meant for the pictures."""
-    matched, phrase = found.by_shot(pictures.all), found.phrase.words
     rows = np.flatnonzero(matched)
     sharp = matched[rows] ** SHARPNESS
     best = best_rows(STRONG * sharp + pictures.all[rows], MOST_GAINING)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from shotseek.api.arrays import Arrays
 from shotseek.api.collecting import Collection
 from shotseek.api.overviews import Overviews
+from shotseek.api.saved_concepts import SavedConcepts
 from shotseek.pipeline.collecting.results import Collections
 from shotseek.pipeline.common.errors import as_shotseek_errors
 from shotseek.pipeline.common.machine import Machine, weights_folder
@@ -165,10 +166,10 @@ class OpenStore(Overviews):
     ) -> Results:
         """Find the shots that fit a query best, as in `search("a dog on a beach", k=5)`.
 
-        An example in `like` or `picture` is searched for alone, or beside the query. `picture` may
-        be a file's content, and `models` may map names to weights. `vector` may be an array, and
-        `fuse` an array, a mapping from shots to scores, or hits. Where an option takes several
-        values, one will do.
+        Examples in `like` or `picture` are searched for alone, or beside the query. `like` and
+        `unlike` take hits too, `picture` may be a file's content, and `models` may map names to
+        weights. `vector` may be an array, and `fuse` an array, a mapping from shots to scores, or
+        hits. Where an option takes several values, one will do.
 
         Args:
             stop: If another thread sets it, a second look gives up.
@@ -409,6 +410,10 @@ class OpenStore(Overviews):
         return list_concepts(
             self._searcher, listed(names), k, listed(models), phrases, offset, limit
         )
+
+    def saved_concepts(self) -> SavedConcepts:
+        """Give the searches that users have saved under names, to list, add to or delete from."""
+        return SavedConcepts(self._path, lambda: self._shots)
 
     @as_shotseek_errors()
     def arrays(self) -> Arrays:

@@ -4,7 +4,7 @@ from argparse import SUPPRESS, ArgumentParser
 from importlib.metadata import version
 from typing import get_args
 
-from shotseek.cli import collecting, dres
+from shotseek.cli import collecting, dres, saved_concepts
 from shotseek.cli.flags import add_flag, add_flags, add_positional
 from shotseek.pipeline.common.options import MachineOptions
 from shotseek.pipeline.evaluation.results import FusionMethod, Measure
@@ -71,6 +71,7 @@ def build_parser() -> ArgumentParser:
     collecting.add_actions(
         command("collection", "Read and change the store's named lists of shots.")
     )
+    saved_concepts.add_actions(command("saved", "Keep searches under names, as your own concepts."))
     dres.add_actions(command("dres", "Submit to DRES, the server of the Video Browser Showdown."))
 
     serve = command("serve", "Serve the search page and the HTTP API.")

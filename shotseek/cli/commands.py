@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import shotseek
-from shotseek.cli import browsing, collecting, dres, printing
+from shotseek.cli import browsing, collecting, dres, printing, saved_concepts
 from shotseek.cli.arguments import build_parser
 from shotseek.cli.printing import Show
 from shotseek.pipeline.common.errors import as_shotseek_errors
@@ -70,9 +70,13 @@ def _open(options: dict[str, Any], one_off: bool = False) -> shotseek.OpenStore:
     return shotseek.open(**own, one_off=one_off)
 
 
-def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shotseek.Results:
+def _found(
+    opened: shotseek.OpenStore, query: list[str], fold: bool = False, **options: Any
+) -> shotseek.Results:
     if not (
-        query or options.keys() & {"like", "picture", "vector", "fuse", "add", "said", "written"}
+        query
+        or options.keys()
+        & {"like", "unlike", "picture", "vector", "fuse", "add", "said", "written"}
     ):
         raise shotseek.InputError(
             "Say what to search for: a QUERY, --said, --written, --like or --picture."
@@ -84,6 +88,8 @@ def _found(opened: shotseek.OpenStore, query: list[str], **options: Any) -> shot
         print(printing.harmless(f"Searched for: {results.rewritten}"), file=sys.stderr)
     for note in (*results.notes, *printing.unused_lines(results)):
         print(printing.harmless(note), file=sys.stderr)
+    for line in printing.confidence_lines(results, fold):
+        print(printing.harmless(line), file=sys.stderr)
     if not results:
         print("No shot is left to list.", file=sys.stderr)
         for line in printing.missing_words_lines(opened.status().text, options.keys()):
@@ -105,8 +111,9 @@ def _not_collecting() -> Iterator[None]:
 @_not_collecting()
 def _search(show: Show, **options: Any) -> None:
     opened = _open(options, one_off=True)
-    results = _found(opened, **options)
-    show(results, partial(printing.results_lines, offset=options.get("offset", 0)))
+    fold = "min_confidence" not in options
+    results = _found(opened, fold=fold, **options)
+    show(results, partial(printing.results_lines, offset=options.get("offset", 0), fold=fold))
 
 
 def _export(
@@ -226,6 +233,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "shots": browsing.shots,
     "export": _export,
     "collection": collecting.run,
+    "saved": saved_concepts.run,
     "dres": dres.run,
     "serve": _serve,
     "run": _run,

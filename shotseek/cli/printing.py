@@ -25,6 +25,7 @@ from shotseek.pipeline.common.results import Concepts, Export, Hit, Results, clo
 from shotseek.pipeline.evaluation.results import Comparison, Evaluation
 
 MOST_PASSED_OVER = 20
+MOST_WEAK_NAMED = 3
 
 Show = Callable[[Any, Callable[[Any], Iterable[str]]], None]  # a result, and its lines
 
@@ -58,10 +59,12 @@ def _problems(label: str, problems: list[Problem]) -> Iterator[str]:
     return (f"{label}: {problem.video}: {problem.reason}" for problem in problems)
 
 
-def results_lines(results: Results, offset: int = 0) -> Iterator[str]:
+def results_lines(results: Results, offset: int = 0, fold: bool = True) -> Iterator[str]:
+    weak = [hit.shot for hit in results if fold and hit.is_weak]
     shown = [
         (f"{rank:3}  {hit.score:.3f}" if each is hit else "then".rjust(10), each)
         for rank, hit in enumerate(results, start=offset + 1)
+        if not (fold and hit.is_weak)
         for each in (hit, hit.then)
         if each
     ]
@@ -70,11 +73,26 @@ def results_lines(results: Results, offset: int = 0) -> Iterator[str]:
         part = f"best at {clock(hit.part.start)}-{clock(hit.part.end)}" if hit.part else ""
         where = (hit.span, part, hit.title or hit.path)
         verdict = "" if hit.verdict is None else f"verdict {hit.verdict:.2f}"
-        cells = (label, hit.shot.ljust(width), *where, verdict, _explanation(hit))
+        sure = "" if hit.confidence is None else f"confidence {hit.confidence:.2f}"
+        copies = f"+{len(hit.copies):,} alike" if hit.copies else ""
+        cells = (label, hit.shot.ljust(width), *where, sure, verdict, copies, _explanation(hit))
         yield "  ".join(filter(None, cells))
         for match in hit.matches:
             when = "" if match.start is None else f" at {clock(match.start)}"
             yield f"{'':12}{match.kind}{when}: {match.text}"
+    if weak:
+        named = ", ".join(weak[:MOST_WEAK_NAMED]) + (", ..." if weak[MOST_WEAK_NAMED:] else "")
+        yield (
+            f"{'Nothing fits well. ' if results.nothing_matches else ''}Folded away: "
+            f"{counted(len(weak), 'weak hit')} ({named}). --min-confidence 0 lists them."
+        )
+
+
+def confidence_lines(results: Results, is_folded: bool) -> Iterator[str]:
+    if results.saved_concepts:
+        yield f"Used the saved concepts: {', '.join(results.saved_concepts)}."
+    if results and results.nothing_matches and not is_folded:
+        yield "Nothing fits well, so these hits are only the least bad."
 
 
 def unused_lines(results: Results) -> Iterator[str]:

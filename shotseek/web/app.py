@@ -8,7 +8,7 @@ from typing import Literal
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 
-from shotseek.web import browsing, collecting, dres, exporting, media, searching
+from shotseek.web import browsing, collecting, dres, exporting, media, saved_concepts, searching
 from shotseek.web.answers import Refusal, answer_errors
 from shotseek.web.dependencies import TURNS
 from shotseek.web.guard import HEALTH, Token
@@ -49,7 +49,7 @@ def create_app(latest: Latest, token: Token | None, judges: Judges | None = None
         if token:
             token.set_cookie(response, request)
 
-    for routes in (searching, browsing, media, exporting, collecting, dres):
+    for routes in (searching, browsing, media, exporting, collecting, dres, saved_concepts):
         api.include_router(routes.router)
     app.include_router(api)
     app.frontend("/", directory=Path(__file__).with_name("page"), fallback=None)

@@ -16,7 +16,7 @@ from shotseek.pipeline.models.card import WEIGHTS
 from shotseek.pipeline.models.sentences import Sentences
 from shotseek.pipeline.models.zero_shot import (
     ZeroShotModel,
-    everyday_prompts,
+    built_in_texts,
     shipped_vectors,
     zero_shot_card,
 )
@@ -34,11 +34,12 @@ def published(published_weights):
 
 
 def test_the_shipped_vectors_are_those_of_the_published_weights(published):
-    shipped, sample = shipped_vectors(published), everyday_prompts()[::290]
-    assert list(shipped) == everyday_prompts(), "run scripts/make_concept_vectors.py"
+    texts = [text for each in built_in_texts().values() for text in each]
+    shipped, sample = shipped_vectors(published), texts[::400]
+    assert list(shipped) == texts, "run scripts/make_concept_vectors.py"
     cosines = (published.encode(sample) * [shipped[prompt] for prompt in sample]).sum(1)
     assert cosines == pytest.approx([1, 1, 1], abs=1e-3)  # room for a CPU that computes in bf16
-    assert (zero_shot.SHIPPED / "siglip2.safetensors").stat().st_size < 1_000_000
+    assert (zero_shot.SHIPPED / "siglip2.safetensors").stat().st_size < 2_000_000
 
 
 @pytest.mark.parametrize("row", built_in_encoders(), ids=lambda row: row.name)
@@ -71,7 +72,7 @@ def test_other_files_do_not_use_the_shipped_vectors(published, file):
 
 def test_another_prompt_does_not_use_the_shipped_vectors(published, monkeypatch):
     monkeypatch.setattr(zero_shot, "PROMPT", "a video of {}")
-    assert shipped_vectors(published) == {}
+    assert list(shipped_vectors(published)) == built_in_texts()["ordinary"]
 
 
 def test_the_published_files_find_the_cache_that_earlier_releases_filled(published):

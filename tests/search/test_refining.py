@@ -200,7 +200,6 @@ def test_an_edited_search_is_the_search_for_the_rewritten_query(large, mode):
         ({"then": "a cat", "within": float("nan")}, "within should be less than or equal to 3600"),
         ({"per_video": 0}, "per_video should be greater than or equal to 1"),
         ({"offset": -1}, "offset should be greater than or equal to 0"),
-        ({"like": "x", "picture": b""}, "not by both"),
         ({"like": "x"}, "has no shot 'x'"),
         ({"videos": "f0"}, "has no video 'f0'"),
     ],

@@ -34,6 +34,7 @@ GOOD = {
     "GET /api/subtitles": {"params": {"video": "late"}},
     "POST /api/search": {"content": png("red")},
     "POST /api/picture": {"content": png("red")},
+    "PUT /api/saved-concepts/{name}": {"json": {"q": REAL["q"]}},
     "POST /api/picks": {"json": HITS},
     "GET /api/export/progress": {"params": {"ticket": "a"}},
     "POST /api/export": {"json": HITS | {"format": "csv"}},

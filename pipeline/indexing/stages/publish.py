@@ -20,6 +20,7 @@ from shotseek.pipeline.common.progress import Progress
 from shotseek.pipeline.indexing.stages.removals import PROVISIONAL, is_interim, provisional_videos
 from shotseek.pipeline.indexing.stages.text_index import build_text, reuse_text, text_digest
 from shotseek.pipeline.models.card import Card
+from shotseek.pipeline.models.yardstick import Yardstick
 from shotseek.pipeline.store.generation import (
     Manifest,
     Origin,
@@ -129,6 +130,7 @@ def _build_index(
     """`draft` and `earlier` are the folders of generations."""
     folder, device = draft / card.id, partial(_device, machine)
     embeddings, concepts = map(store.column, card.columns)
+    yardstick = Yardstick.of(store.model_folder(card.id), card)
     with Progress("Building indexes", len(keys), "shots") as progress:
         source = Source(
             card.dim,
@@ -137,6 +139,7 @@ def _build_index(
             partial(_embeddings, embeddings),
             partial(_cells, concepts),
             lambda share: progress.advance(share * len(keys)),
+            yardstick.usual if yardstick else None,
         )
         build_model_index(folder, keys, source, earlier and earlier / card.id, device)
     if not _agrees(ModelIndex(folder), source, keys):
