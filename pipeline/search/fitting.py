@@ -78,8 +78,13 @@ class Fitting:
 
     @cached_property
     def _outside_judges(self) -> list[ModelQuery]:
-        """A trained model has no yardstick, so the store's zero-shot model tells its confidence."""
-        return self._reading(dict.fromkeys(self._models.with_yardsticks[:1], 1.0), [])
+        """The store's zero-shot model speaks for one that was adapted from an encoder.
+
+        A model that was trained from scratch may know things that no encoder has words for.
+        """
+        recipes = {self._models.model(name).card.recipe for name in self._ensemble}
+        names = self._models.with_yardsticks[:1] if "pretrained" in recipes else []
+        return self._reading(dict.fromkeys(names, 1.0), [])
 
     def _as_required_concept(self, text: str) -> list[Scores]:
         """A list of the shots that have a concept must not doubt that they have it."""

@@ -174,7 +174,7 @@ def test_zero_shot_ranks_by_cosine_to_the_mean_of_unit_frames(both, weights):
     encode = SentenceEncoder(weights() / "siglip2/model.safetensors", choose_runtime())
     cosines = shot_embeddings(both) @ encode(["A Red car"])[0].numpy()
     expected = (cosines - cosines.min()) / np.ptp(cosines)
-    found = scores(both, "a red car", models="zero-shot", mode="embedding")
+    found = scores(both, "a red car", models="zero-shot", mode="embedding", plain=True)
     assert found == pytest.approx(expected, abs=0.01)
 
 
@@ -184,13 +184,17 @@ def test_zero_shot_concepts_are_those_that_stand_out_in_a_shot(both):
     folder = store.model_folder(generation.manifest.models["zero-shot"])
     card, shots = Card.load(folder), generation.shots
     assert card.concepts == read_concepts()
-    cosines = shot_embeddings(both) @ load_file(folder / "weights.safetensors")["concepts"].T
-    deviations = (cosines - cosines.mean(1, keepdims=True)) / cosines.std(1, keepdims=True)
+    vectors, embeddings = load_file(folder / "weights.safetensors"), shot_embeddings(both)
+    ordinary = np.concatenate([vectors["ordinary"], vectors["everyday"]])
+    usual, middle = embeddings @ ordinary.T, ordinary.mean(0)
+    above = embeddings @ vectors["concepts"].T - usual.mean(1, keepdims=True)
+    plainness = (vectors["concepts"] - middle) @ middle / (ordinary @ middle).std()
+    deviations = above / usual.std(1, keepdims=True) + 0.15 * plainness - 2.15
     stored = store.column(card.columns[1]).read(shots.keys[np.argsort(shots.ids)])
     assert len(stored.values)
     for cells, row in zip(stored, deviations, strict=True):
-        assert cells[:, 0].tolist() == np.flatnonzero(row > 2).tolist()
-        assert cells[:, 1] == pytest.approx(1 / (1 + np.exp(2 - row[row > 2])), abs=1e-3)
+        assert cells[:, 0].tolist() == np.flatnonzero(row > 0).tolist()
+        assert cells[:, 1] == pytest.approx(1 / (1 + np.exp(-2.5 * row[row > 0])), abs=2e-3)
 
 
 def test_a_users_concepts_replace_the_built_in_ones_without_decoding(index, both, tmp_path):

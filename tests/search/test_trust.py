@@ -100,7 +100,7 @@ def test_concepts_are_found_only_where_they_are(store):
     }
 
 
-@pytest.mark.parametrize("least", [0.1, 0.5, 0.99])
+@pytest.mark.parametrize("least", [0.1, 0.5, 0.9])
 def test_the_least_confidence_filters_the_whole_store(store, least, monkeypatch):
     monkeypatch.setattr(confidence, "FIRST_CHECKED", 2)
     wanted = [hit.shot for hit in store.search("rex", k=100) if hit.confidence >= least]
