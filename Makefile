@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: always install setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-second-look bench-speech bench-words bench-text-query bench-rerun bench-one-off bench-sampling bench-cuts bench-screen-text
+.PHONY: always install setup setup-gpu demo test test-gpu gpu-check lint soak image-test check-install bench-accuracy bench-extract bench-query bench-ranking bench-second-look bench-speech bench-words bench-text-query bench-rerun bench-one-off bench-sampling bench-cuts bench-screen-text
 
 # shotseek alone. TORCH=conda or TORCH=pip says where a new .venv gets torch.
 install: .venv/runnable
@@ -56,7 +56,7 @@ bench-accuracy: setup
 bench-extract: setup
 	$(BIN)/python -m benchmarks.extraction "$(or $(DATA),../shared/data)" $(OPTIONS)
 
-bench-second-look bench-sampling bench-cuts bench-screen-text bench-query bench-speech bench-words bench-text-query: bench-%: setup
+bench-ranking bench-second-look bench-sampling bench-cuts bench-screen-text bench-query bench-speech bench-words bench-text-query: bench-%: setup
 	$(BIN)/python -m benchmarks.$(subst -,_,$*) "$(or $(DATA),../shared/data)" $(OPTIONS)
 
 bench-rerun: setup

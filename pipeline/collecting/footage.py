@@ -8,12 +8,12 @@ from typing import Any
 from shotseek.pipeline.collecting.records import Item, as_text
 from shotseek.pipeline.collecting.results import CollectionItem, Order
 from shotseek.pipeline.common.errors import InputError, NotFoundError
+from shotseek.pipeline.common.paths import composed
 from shotseek.pipeline.common.results import Hit, Part
 from shotseek.pipeline.exporting.resolving import resolve
 from shotseek.pipeline.exporting.video_files import VideoFiles
 from shotseek.pipeline.formats.hit_tables import further_text
 from shotseek.pipeline.sources.files import printable
-from shotseek.pipeline.store.names import composed
 
 
 def _times(hit: Hit) -> Part | None:

@@ -8,8 +8,8 @@ from typing import Literal
 
 from shotseek.pipeline.collecting.results import CollectionInfo
 from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.paths import composed
 from shotseek.pipeline.common.results import Part
-from shotseek.pipeline.store.names import composed
 
 MOST_ITEMS = 10_000
 MOST_NAME_LETTERS = 200

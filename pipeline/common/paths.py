@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -39,6 +40,11 @@ def source_place(given: PathLike) -> str:
     if not all(names) or {".", ".."} & {*names}:
         raise InputError(f"An address is written as {scheme}://HOST/FOLDER, not as {text}.")
     return f"{scheme.lower()}://{'/'.join(names)}"
+
+
+def composed(name: str) -> str:
+    """macOS writes é as two characters, and a keyboard as one."""
+    return unicodedata.normalize("NFC", name)
 
 
 def listed(values: PathLike | Iterable[PathLike]) -> list[str]:

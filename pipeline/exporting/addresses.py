@@ -6,7 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from urllib.parse import quote
 
 from shotseek.operating_system import desktop_path, from_desktop_path
-from shotseek.pipeline.store.names import composed
+from shotseek.pipeline.common.paths import composed
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _WINDOWS = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\[^\\/]+[\\/][^\\/]")  # a drive, or a server's share

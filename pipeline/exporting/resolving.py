@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from shotseek.operating_system import from_desktop_path
 from shotseek.pipeline.common.errors import InputError, NotFoundError
+from shotseek.pipeline.common.paths import composed
 from shotseek.pipeline.common.results import Hit
 from shotseek.pipeline.exporting.video_files import VideoFiles
 from shotseek.pipeline.formats.references import ROUNDING, Reference
 from shotseek.pipeline.search.shot_lookup import ShotLookup
-from shotseek.pipeline.store.names import composed
 
 SLACK_SECONDS = 0.05  # a player shows a video's length to a tenth of a second
 

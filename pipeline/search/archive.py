@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from shotseek.pipeline.common.overviews import FolderEntry, FolderListing
+from shotseek.pipeline.common.paths import composed
 from shotseek.pipeline.search.query import check_count
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.sources.files import printable
-from shotseek.pipeline.store.names import composed
 
 REMEMBERED = 16  # folders, so that a further page costs only its own entries
 

@@ -5,8 +5,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from shotseek.operating_system import is_address
-from shotseek.pipeline.common.paths import absolute
-from shotseek.pipeline.store.names import composed
+from shotseek.pipeline.common.paths import absolute, composed
 from shotseek.pipeline.store.origin import PREFIX_END, SourceRecord
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from shotseek.indexes.text.index import TextIndex
 from shotseek.pipeline.common.errors import InputError, NotFoundError, StoreError
+from shotseek.pipeline.common.paths import composed
 from shotseek.pipeline.common.results import ConceptScore, Hit, Part, VideoInfo
 from shotseek.pipeline.formats.references import ROUNDING, Reference, parse_reference
 from shotseek.pipeline.search.names import Names, under_source
@@ -22,7 +23,6 @@ from shotseek.pipeline.search.video_keys import VideoKeys
 from shotseek.pipeline.search.video_names import VideoNames
 from shotseek.pipeline.store.columns import THUMBNAILS, ColumnSpec
 from shotseek.pipeline.store.generation import TEXT, Generation
-from shotseek.pipeline.store.names import composed
 from shotseek.pipeline.store.origin import prefix_of
 from shotseek.pipeline.store.reading import ColumnReader
 from shotseek.pipeline.store.seals import reading

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from shotseek.indexes.text.terms import words
+from shotseek.pipeline.common.paths import composed
 from shotseek.pipeline.search.near_names import run_together
-from shotseek.pipeline.store.names import composed
 from shotseek.pipeline.store.shot_table import Video
 
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from shotseek.operating_system import is_address
 from shotseek.pipeline.common.errors import InputError
-from shotseek.pipeline.common.paths import absolute
-from shotseek.pipeline.store.names import composed
+from shotseek.pipeline.common.paths import absolute, composed
 from shotseek.pipeline.store.origin import PREFIX_END, SourceRecord
 
 MOST_STARS = 8  # in one pattern, since each may multiply the time that a match takes

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from shotseek.pipeline.store.names import composed
+from shotseek.pipeline.common.paths import composed
 
 
 def _plain(name: str) -> str:

@@ -1,16 +1,11 @@
 """The names by which users' files refer to shots and videos."""
 
-import unicodedata
 from collections import defaultdict
 from pathlib import PurePosixPath
 
 from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.paths import composed
 from shotseek.pipeline.store.shot_table import ShotTable
-
-
-def composed(name: str) -> str:
-    """macOS writes é as two characters, and a keyboard as one."""
-    return unicodedata.normalize("NFC", name)
 
 
 class Names:

@@ -47,7 +47,7 @@ def test_each_built_in_encoder_ships_vectors_for_its_pinned_files(row):
     """With no download, which for the large one is 3.5 GB."""
     pinned = SimpleNamespace(name=row.name, id=fingerprint(row.pins))
     assert [len(each) for each in shipped_vectors(pinned).values()] == [row.dim] * len(
-        everyday_prompts()
+        [text for texts in built_in_texts().values() for text in texts]
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from shotseek.pipeline.common.choices import ShotMode
 from shotseek.pipeline.common.digests import DigestCache
 from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.common.paths import composed
 from shotseek.pipeline.common.progress import Progress
 from shotseek.pipeline.indexing.stages.catalogue import known_shots, shot_table
 from shotseek.pipeline.indexing.stages.extract import extract_batch
@@ -16,7 +17,7 @@ from shotseek.pipeline.sources.collection import Collection, SourceVideo, name_f
 from shotseek.pipeline.sources.files import Listing, video_ids
 from shotseek.pipeline.store.columns import ADOPTED_KEYS, IMPORTED_SHOTS
 from shotseek.pipeline.store.generation import undamaged_generation
-from shotseek.pipeline.store.names import Names, composed
+from shotseek.pipeline.store.names import Names
 from shotseek.pipeline.store.origin import prefix_of
 from shotseek.pipeline.store.store import Store
 

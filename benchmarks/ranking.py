@@ -1,0 +1,179 @@
+"""What zero-shot search gains over plain cosines and from feedback, and how well it doubts.
+
+DATA holds msrvtt-sample and msvd-sample. The stores and the encoded sentences are kept.
+"""
+
+import argparse
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import shotseek
+from benchmarks.hardware import hardware
+from benchmarks.recall import Videos
+from benchmarks.second_look import compared
+from shotseek.pipeline.common.progress import log, logging_to_standard_error
+from shotseek.pipeline.concepts.bank import ConceptBank
+from shotseek.pipeline.concepts.words import lemmas
+from shotseek.pipeline.formats.captions import Caption, read_captions
+from shotseek.pipeline.formats.trec import read_topics
+from shotseek.pipeline.models.card import ZERO_SHOT, zero_shot_name
+from shotseek.pipeline.models.sentences import Sentences
+from shotseek.pipeline.search.request import SearchOptions
+from shotseek.pipeline.training.validation import CUTOFFS, ranks_of
+
+SUBJECTS = Path(__file__).with_name("subjects.txt")
+MARKED = 20
+MSVD_CAPTIONS_A_CLIP = 6
+Options = dict[str, Any]
+
+
+def absent_subjects(captions: Sequence[Caption]) -> list[str]:
+    lines = [line for line in SUBJECTS.read_text().splitlines() if not line.startswith("#")]
+    said = {word for caption in captions for word in lemmas(caption.sentence)}
+    pairs = (line.split(": ") for line in lines[1::2])
+    return [query for query, signs in pairs if said.isdisjoint(lemmas(signs))]
+
+
+class Sample:
+    """Captioned clips, in a store with all the encoders."""
+
+    def __init__(
+        self, clips: Path, captions: Path, store: Path, encoders: Sequence[str], per_clip: int
+    ) -> None:
+        shotseek.index(clips, store, encoders=encoders, shots="whole")
+        self.opened, self._videos = shotseek.open(store), Videos(store)
+        self._captions, self._encoders = list(read_captions(captions)), encoders
+        self._absent, seen = absent_subjects(self._captions), Counter[str]()
+        self._queries = []
+        for caption in self._captions:
+            seen[caption.clip] += 1
+            self._queries += [caption] * (seen[caption.clip] <= per_clip)
+        self._sentences = [caption.sentence.lower() for caption in self._queries]
+        self.encode([*self._sentences, *self._absent])
+
+    def encode(self, texts: Sequence[str]) -> None:
+        """Once and in batches, rather than one by one for each system."""
+        models = self._videos.searcher.models
+        for encoder in self._encoders:
+            [column] = models.model(zero_shot_name(encoder)).card.inputs
+            Sentences(column, models.machine).encode_and_keep(texts, "queries")
+
+    def found(self, options: Options) -> dict[str, list[float]]:
+        """For each cutoff, 100 for each caption whose clip is within it."""
+        scores = self._videos.scores(self._sentences, SearchOptions.of(**options))
+        ranks = ranks_of(scores, np.array([self._videos.numbers[c.clip] for c in self._queries]))
+        return {f"R@{k}": (100.0 * (ranks <= k)).tolist() for k in CUTOFFS}
+
+    def says_nothing_matches(self, options: Options, topics: Sequence[str]) -> dict[str, str]:
+        def share(queries: Sequence[str]) -> str:
+            said = sum(
+                self.opened.search(q, text=False, **options).nothing_matches for q in queries
+            )
+            return f"{said} of {len(queries)}"
+
+        kinds = {"absent": self._absent, "captions": self._sentences, "topics": topics}
+        return {kind: share(queries) for kind, queries in kinds.items() if queries}
+
+    def concepts(self, model: str) -> dict[str, float]:
+        """Captions leave much unsaid, so the true precision is higher."""
+        arrays = self.opened.arrays()
+        bank = ConceptBank(arrays.concept_names(model))
+        rows = {video: row for row, video in enumerate(arrays.shots()["video"])}
+        found: NDArray = arrays.concepts(model).toarray() > 0
+        mentions = np.zeros(found.shape)
+        for caption in self._captions:
+            mentions[rows[caption.clip], bank.held_by(caption.sentence)] += 1
+        return {
+            "a_clip": float(found.sum() / len(found)),
+            "named_by_a_caption": float((mentions[found] > 0).mean()),
+            "found_of_those_named_thrice": float(found[mentions >= 3].mean()),
+        }
+
+
+class Topics:
+    def __init__(self, folder: Path, opened: shotseek.OpenStore) -> None:
+        self._file, self._qrels, self._opened = (
+            folder / "test.topics",
+            folder / "test.qrels",
+            opened,
+        )
+        self.queries = read_topics(self._file)
+
+    def precisions(self, options: Options) -> list[float]:
+        run = self._opened.run(self._file, **options)
+        return [topic["AP"] for topic in shotseek.evaluate(self._qrels, run).topics.values()]
+
+    def feedback(self, options: Options) -> dict[str, float]:
+        """The mean AP over the shots that were not marked, before the marks and after."""
+        judged = [line.split() for line in self._qrels.read_text().splitlines()]
+        before, after = [], []
+        for topic, query in self.queries.items():
+            relevant = {row[2] for row in judged if row[0].endswith(topic) and int(row[-1]) > 0}
+            first = self._opened.search(query, 1000, text=False, **options)
+            marked = first.hits[:MARKED]
+            like = [hit for hit in marked if {hit.shot, hit.video} & relevant]
+            unlike = [hit for hit in marked if hit not in like]
+            second = self._opened.search(
+                query, 1000, like=like, unlike=unlike, text=False, **options
+            )
+            seen = {hit.shot for hit in marked}
+            for ranked, precisions in ((first, before), (second, after)):
+                right = [bool({h.shot, h.video} & relevant) for h in ranked if h.shot not in seen]
+                if places := (np.flatnonzero(right) + 1).tolist():
+                    precisions.append(float(np.mean(np.arange(1, len(places) + 1) / places)))
+        return compared(before, after)
+
+
+def measure(sample: Sample, topics: Topics | None, models: Sequence[str]) -> dict[str, Any]:
+    """Each system against the plain cosines of the default model."""
+
+    def figures(options: Options) -> dict[str, list[float]]:
+        return sample.found(options) | ({"mAP": topics.precisions(options)} if topics else {})
+
+    systems: dict[str, Options] = {}
+    for name in models:
+        systems |= {f"{name}, plain": {"models": name, "plain": True}, name: {"models": name}}
+    if len(models) > 1:
+        systems["all"] = {"models": models}
+    baseline, results = figures(systems.pop(f"{ZERO_SHOT}, plain")), {}
+    for name, options in systems.items():
+        log.info("Testing %s.", name)
+        found: dict[str, Any] = {k: compared(baseline[k], v) for k, v in figures(options).items()}
+        if "plain" not in options:
+            queries = [*topics.queries.values()] if topics else []
+            found["nothing_matches"] = sample.says_nothing_matches(options, queries)
+            found |= {"feedback": topics.feedback(options)} if topics else {}
+            found |= {"concepts": sample.concepts(name)} if name in models else {}
+        results[name] = found
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", metavar="DATA", type=Path)
+    parser.add_argument("--encoder", action="append", default=[], help="beside the default one")
+    parser.add_argument("--stores", type=Path, default=Path("build/bench/ranking"))
+    given = parser.parse_args()
+    encoders, stores = ["siglip2", *given.encoder], given.stores
+    models = [zero_shot_name(each) for each in encoders]
+    folder = given.data / "msrvtt-sample"
+    msrvtt = Sample(folder / "test", folder / "test.caption.txt", stores / "msrvtt", encoders, 1)
+    msrvtt.encode([*(topics := Topics(folder, msrvtt.opened)).queries.values()])
+    results = {"msrvtt": measure(msrvtt, topics, models)}
+    folder = given.data / "msvd-sample"
+    clips, captions = folder / "videos", folder / "captions.txt"
+    msvd = Sample(clips, captions, stores / "msvd", encoders, MSVD_CAPTIONS_A_CLIP)
+    results["msvd"] = measure(msvd, None, models)
+    rounded = json.loads(json.dumps(results), parse_float=lambda text: round(float(text), 4))
+    print(json.dumps(rounded | {"hardware": hardware()}, indent=1))
+
+
+if __name__ == "__main__":
+    with logging_to_standard_error():
+        main()
