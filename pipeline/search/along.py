@@ -15,7 +15,8 @@ def scores_along(shots: ShotLookup, video: int, scored: Scored) -> VideoScores:
     parts = []
     part_rows = len(table) + np.flatnonzero(np.isin(table.parts.shot_of, rows))
     if scored.by_row and len(part_rows):
-        for row, score in zip(part_rows, scored.by_row.true(part_rows).tolist(), strict=True):
+        scores = scored.by_row.true(part_rows).tolist()
+        for row, score in zip(part_rows.tolist(), scores, strict=True):
             if part := part_at(table, row):
                 shot = table.ids[table.index_shots[row]]
                 parts.append(TimedScore(shot, part.start, part.end, score))

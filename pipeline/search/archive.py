@@ -46,9 +46,8 @@ class Archive:
         return FolderListing(path, *self._totals(videos), len(groups), entries)
 
     def _read(self, folder: str) -> tuple[str, list[int], list[_Group]]:
-        inside = self._shots.in_folders([folder] if folder else ["."]) & (self._counts > 0)
-        videos = np.flatnonzero(inside).tolist()
-        path = self._path_of(folder, videos)
+        path, videos = self._find(folder)
+        videos = [video for video in videos if self._counts[video]]
         below = defaultdict(list)
         for video in videos:
             name = self._places[video].removeprefix(f"{path}/").partition("/")[0]
@@ -62,14 +61,16 @@ class Archive:
         ]
         return path, videos, sorted(groups, key=lambda group: group.kind)
 
-    def _path_of(self, folder: str, videos: list[int]) -> str:
-        """As the store spells it. The user may have given a whole path, or a video's id."""
-        if folder in ("", "."):
-            return ""
-        given, places = composed(folder).rstrip("/"), [self._places[video] for video in videos]
-        if all(place.startswith(f"{given}/") for place in places):
-            return given
-        return posixpath.dirname(posixpath.commonprefix(places))
+    def _find(self, folder: str) -> tuple[str, list[int]]:
+        """Its path as the store spells it, and the videos in or below it."""
+        path = composed(folder).rstrip("/")
+        start = f"{path}/" if folder else ""
+        if videos := [at for at, place in enumerate(self._places) if place.startswith(start)]:
+            return path, videos
+        # The user may have given a whole path, or a video's id.
+        videos = np.flatnonzero(self._shots.in_folders([folder])).tolist()
+        shared = posixpath.commonprefix([self._places[video] for video in videos])
+        return posixpath.dirname(shared), videos
 
     def _totals(self, videos: list[int]) -> tuple[int, int, float]:
         seconds = round(float(self._seconds[videos].sum()), 3)

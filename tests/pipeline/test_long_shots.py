@@ -52,6 +52,10 @@ def test_the_hit_keeps_its_span_and_says_where_it_matched(
         assert (first.part, first.score) == (shotseek.Part(20, 23), pytest.approx(1, abs=0.01))
         assert [hit.part for hit in rest] == [None] * 3
     assert first.concepts[0].score > 0.5
+    along = opened.scores_along("00001", "a red wall", mode="fusion")
+    best = max(along.parts, key=lambda part: part.score)
+    assert astuple(best) == (first.shot, 20, 23, pytest.approx(first.score, abs=1e-4))
+    assert [part.start for part in along.parts] == sorted(part.start for part in along.parts)
     [then] = opened.search("a red wall", 1, then="a blue wall")
     assert (then.part, then.then.shot) == (first.part, "shot00001_2")
     assert len(opened.search("a green wall", per_video=3)) == 3

@@ -24,6 +24,7 @@ def test_folders_are_listed_with_their_totals_and_paged_in_the_order_of_their_nu
         opened.video(entry.name).seconds,
     )
     assert opened.browse("/offline/f1/sub/", 0, 50) == pages[0]
+    assert opened.browse("f1/sub/4").entries == [entry]
     with pytest.raises(shotseek.InputError, match="no video in the folder 'f1/su'"):
         opened.browse("f1/su")
 

@@ -58,8 +58,9 @@ class Tab:
         self._ask("browsingContext.navigate", context=self._id, url=url, wait="complete")
 
     def evaluate(self, script):
-        options = {"target": {"context": self._id}, "awaitPromise": False}
-        answer = self._ask("script.evaluate", expression=f"JSON.stringify({script})", **options)
+        options = {"target": {"context": self._id}, "awaitPromise": True}
+        as_json = f"Promise.resolve({script}).then(JSON.stringify)"
+        answer = self._ask("script.evaluate", expression=as_json, **options)
         assert answer["type"] == "success", answer
         return json.loads(answer["result"].get("value", "null"))
 

@@ -16,6 +16,23 @@ VIDEO = 'document.querySelector("#player video")'
 SCREEN = 'document.querySelector("#player.ready canvas")'
 IN_VIEW = f"({SCREEN} ? ({FRAME_NUMBER})({SCREEN}) : NaN)"
 RESTS = f"({VIDEO}.paused && !{VIDEO}.seeking)"
+# The page's scripts stand still from the middle of frames 25-49 until the video has run past them.
+# Each frame that is drawn is noted until the player rests.
+STALL_AND_WATCH = f"""() => new Promise((resolve) => {{
+    const seen = [];
+    let reached = 0;
+    function look() {{
+        seen.push({IN_VIEW});
+        if (!reached && !{VIDEO}.paused && seen.at(-1) >= 25 && seen.at(-1) < 45) {{
+            for (const until = performance.now() + 1400; performance.now() < until; );
+            reached = ({FRAME_NUMBER})({VIDEO});
+        }}
+        if ({RESTS} && seen.at(-1) === 49) resolve([reached, Math.max(...seen.filter(Boolean))]);
+        else requestAnimationFrame(look);
+    }}
+    document.querySelector("#replay").click();
+    requestAnimationFrame(look);
+}})"""
 
 
 def shows(page, condition):

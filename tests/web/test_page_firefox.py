@@ -1,6 +1,6 @@
 from tests.web.conftest import program
 from tests.web.firefox import firefox
-from tests.web.playing import IN_VIEW, RESTS, VIDEO
+from tests.web.playing import IN_VIEW, RESTS, STALL_AND_WATCH, VIDEO
 
 FIRST_CARD = 'document.querySelector("main .card > a")?.dataset.shot'
 PICKED = 'document.querySelector("#pick-count").textContent'
@@ -19,6 +19,7 @@ def test_firefox_searches_plays_and_picks(site, ffmpeg, tmp_path):
         tab.press("ArrowDown", "Enter")
         rests_on(49)
         assert "/api/video?" in tab.evaluate(f"{VIDEO}.src")
+        assert tab.evaluate(f"({STALL_AND_WATCH})()")[1] == 49
         tab.press("Home", "Shift+ArrowRight")
         rests_on(26)
         tab.click("#details [data-pick]")

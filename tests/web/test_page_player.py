@@ -9,27 +9,17 @@ from playwright.sync_api import expect
 
 from tests.support.runs import run_index, unpack_release
 from tests.support.videos import write_video
-from tests.web.playing import FRAME_NUMBER, IN_VIEW, RESTS, VIDEO, assert_plays, rests_on, shows
+from tests.web.playing import (
+    FRAME_NUMBER,
+    IN_VIEW,
+    STALL_AND_WATCH,
+    VIDEO,
+    assert_plays,
+    rests_on,
+    shows,
+)
 from tests.web.site import serving
 from tests.web.test_page import asked, button, card, cards, visit
-
-# The page's scripts stand still from the shot's middle until its video has run into the next shot.
-# Each frame that is drawn is noted until the player rests.
-STALL_AND_WATCH = f"""() => new Promise((resolve) => {{
-    const seen = [];
-    let reached = 0;
-    function look() {{
-        seen.push({IN_VIEW});
-        if (!reached && !{VIDEO}.paused && seen.at(-1) >= 25 && seen.at(-1) < 45) {{
-            for (const until = performance.now() + 1400; performance.now() < until; );
-            reached = ({FRAME_NUMBER})({VIDEO});
-        }}
-        if ({RESTS} && seen.at(-1) === 49) resolve([reached, Math.max(...seen.filter(Boolean))]);
-        else requestAnimationFrame(look);
-    }}
-    document.querySelector("#replay").click();
-    requestAnimationFrame(look);
-}})"""
 
 
 @pytest.fixture(scope="module")
@@ -170,7 +160,12 @@ def test_a_long_shot_is_shown_and_played_from_its_part(page, takes, video, route
     assert f"/api/{route}?" in (source := unquote(page.evaluate(f"{VIDEO}.src")))
     assert source.endswith(":50-70" if route == "preview" else ":0-200")
     button(page, "Play").click()
-    shows(page, "n >= 70 && n < 150")
+    shows(page, "n !== 69")
+    assert 70 <= page.evaluate(IN_VIEW) < 150  # and the stretch did not start over
+
+    page.keyboard.press("w")
+    page.locator(".chart").click()  # in its middle
+    shows(page, "n >= 99 && n < 150")
 
 
 @pytest.mark.parametrize("video", ["ntsc", "ntsc tape"])

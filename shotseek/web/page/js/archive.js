@@ -48,7 +48,8 @@ function pager(page, pages) {
     return Object.assign(button, { disabled: to < 1 || to > pages });
   };
   const change = ({ target }) => target.reportValidity() && go(toPage(target.valueAsNumber));
-  const number = el("input", { type: "number", min: 1, max: pages, value: page, required: "", change });
+  const bounds = { min: 1, max: pages, required: "" };
+  const number = el("input", { type: "number", value: page, change, ...bounds });
   return el(
     "nav",
     { class: "row pager", "aria-label": "Pages" },
@@ -59,9 +60,10 @@ function pager(page, pages) {
 }
 
 async function contents(signal) {
-  const folders = current().getAll("folder");
+  const folders = ["folder", "video"].flatMap((name) => current().getAll(name));
   const folder = folders.length === 1 ? folders[0] : "";
-  const pageAt = (page) => get("browse", { folder, offset: (page - 1) * PAGE, limit: PAGE }, { signal });
+  const pageAt = (page) =>
+    get("browse", { folder, offset: (page - 1) * PAGE, limit: PAGE }, { signal });
   let page = Math.max(parseInt(viewDetail()) || 1, 1);
   let listing = await pageAt(page);
   const pages = Math.max(Math.ceil(listing.total / PAGE), 1);

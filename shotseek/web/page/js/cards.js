@@ -66,7 +66,8 @@ export function card(hit, ...moreTools) {
   link.append(...moreAbout(hit));
   link.dataset.reference = reference(hit);
   const like = tool("like", "More like this (m)", () => go(moreLike(hit)));
-  const whole = tool("video", "The whole video (w)", () => showInVideo(hit), { class: "plain to-video" });
+  const whole = tool("video", "The whole video (w)", () => showInVideo(hit));
+  whole.classList.add("to-video");
   return cardAround(link, hit, [moreTools, whole, like]);
 }
 

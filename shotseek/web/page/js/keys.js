@@ -102,7 +102,8 @@ export function listenToKeys() {
   });
   addEventListener("keydown", (event) => {
     if (event.key === "Tab") clicked = null;
-    if (event.repeat && event.key === "Enter" && event.target.matches("button")) event.preventDefault();
+    if (event.repeat && event.key === "Enter" && event.target.matches("button"))
+      event.preventDefault();
     if (event.defaultPrevented || event.isComposing) return;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const keys = keysFor(event.target);

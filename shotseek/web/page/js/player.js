@@ -3,7 +3,7 @@
 //
 // Times are seconds of the source. For other modules:
 //   frameTime(), frameLength()   the frame in view; an out point after it is their sum
-//   play(hit)                    plays a hit of the open video, whose `start` and `end` may be changed
+//   play(hit)                    plays a hit of the open video, also with changed times
 //   mark(hit)                    changes the in and out points alone, and stays where it is
 //   seek(time), stepFrames(n), pause(), togglePlaying()
 // and the element `player` has these events:
@@ -28,7 +28,7 @@ export const player = $("#player");
 const video = $("#player video");
 let source = null; // {original, seconds, rate} of the open video
 let hit = null;
-// {file, original, from, to}: the element has this much of the video, and its clock starts at `from`.
+// {file, original, from, to}: the element has this much, and its clock starts at `from`.
 let loaded = null;
 let target = null; // where it was sent, until it plays on from there
 let inView = null; // the time of the frame on the screen, once it has caught up with `target`
@@ -47,6 +47,7 @@ const frameStart = (time) => Math.floor(time / frameLength()) * frameLength();
 const isWithin = (time, start, end) => start <= time + inset() && time + inset() < end;
 const isLooping = () => $("#loop").ariaPressed === "true";
 const isRunning = () => video.readyState > 0 && !video.paused && !video.seeking;
+const hasMore = () => isWithin(loaded.to, 0, stopsAt); // to play, in a further stretch
 const isBraking = (time) => time >= stopsAt - BRAKING * video.playbackRate;
 const tell = (name, detail) => player.dispatchEvent(new CustomEvent(name, { detail }));
 
@@ -54,8 +55,11 @@ export const isLoaded = (time) => isWithin(time, loaded.from, loaded.to);
 export const isInHit = () => isWithin(position(), hit.start, hit.end);
 
 /** When the frame in view starts, or that which is on its way there. Null while nothing is open. */
-export const frameTime = () =>
-  hit && (inView !== null && inView <= position() + inset() ? inView : frameStart(position() + inset()));
+export function frameTime() {
+  if (!hit) return null;
+  const time = position() + inset();
+  return inView !== null && inView <= time ? inView : frameStart(time);
+}
 
 function say(text) {
   clearTimeout(slowTimer);
@@ -84,7 +88,7 @@ function load(time) {
 
 /** While one stretch plays, the next is cut. */
 function cutAhead() {
-  if (!isWithin(loaded.to, 0, stopsAt)) return;
+  if (!hasMore()) return;
   const shot = reference(hit, ...stretchAt(loaded.to));
   if (cuttingAhead?.shot === shot) return;
   cuttingAhead = { shot, stop: new AbortController() };
@@ -150,7 +154,9 @@ export function togglePlaying() {
   const isOver = !isWithin(position(), 0, stopsAt - frameLength());
   if (isOver || (isLooping() && isInHit() && stopsAt > hit.end)) return replay();
   playing = true;
-  if (video.error || video.ended) goTo(position(), stopsAt);
+  // An element that was only put on its last frame has ended too, and would start over.
+  if (video.ended && hasMore()) goTo(loaded.to, stopsAt);
+  else if (video.error || video.ended) goTo(position(), stopsAt);
   else applyPlaying();
 }
 
@@ -170,9 +176,8 @@ function follow() {
     cutAhead();
   }
   if (playing && !video.seeking) {
-    const hasMore = isWithin(loaded.to, 0, stopsAt);
-    if (hasMore && video.ended) return goTo(loaded.to, stopsAt);
-    if (!hasMore && (video.ended || (isRunning() && isBraking(position())))) return finish();
+    if (hasMore() && video.ended) return goTo(loaded.to, stopsAt);
+    if (!hasMore() && (video.ended || (isRunning() && isBraking(position())))) return finish();
   }
   tell("time", position());
 }

@@ -1,7 +1,7 @@
 // The player's picture. The video element is never seen: its frames are copied to a canvas.
 //
 // An element plays on until a script stops it, and on a busy machine that script comes late. Here a
-// frame is seen only once its time is known, so a late script holds a picture and shows no wrong one.
+// frame is seen only once its time is known, so a late script only holds a picture for longer.
 
 import { $ } from "./dom.js";
 
@@ -9,7 +9,8 @@ const [video, canvas] = [$("#player video"), $("#player canvas")];
 const draft = new OffscreenCanvas(1, 1);
 // By the element's clock: the time of its newest frame, and of that which was copied to the draft.
 let [newest, drafted] = [null, null];
-let [heardAt, overrun] = [0, 0]; // when it told of the newest; how far it may have run on till the copy
+let heardAt = 0; // when it told of the newest, by the page's clock
+let overrun = 0; // how far it may have played on from there before it was copied
 let [isStale, request, player] = [false, null, null];
 
 /** `allows(time)` says whether a frame may be seen, and `onShown(time)` hears that it is. */

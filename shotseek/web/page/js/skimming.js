@@ -10,7 +10,8 @@ const refused = new WeakSet(); // as when the source is offline; the thumbnail t
 let leaving = null;
 
 /** That of the thumbnail, unless `data-skim` names other footage. */
-const footageOf = (frame, image) => frame.dataset.skim ?? new URL(image.src).searchParams.get("shot");
+const footageOf = (frame, image) =>
+  frame.dataset.skim ?? new URL(image.src).searchParams.get("shot");
 
 async function picturesOf(frame, image, signal) {
   await new Promise((resolve) => setTimeout(resolve, DWELL_MS));

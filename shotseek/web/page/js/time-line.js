@@ -1,4 +1,4 @@
-// A video from its start to its end: its cuts, a query's scores along it, and what is in sight below.
+// A video from start to end: its cuts, a query's scores along it, and what is in sight below.
 
 import { thumbnail } from "./cards.js";
 import { el } from "./dom.js";
@@ -21,7 +21,8 @@ function drawing(hits, scores, seconds) {
   const paths = { cuts };
   if (scores) {
     const floor = scores.shots.reduce((lowest, { score }) => Math.min(lowest, score), 0);
-    const y = (score) => (98 - (94 * Math.max(score - floor, 0)) / (scores.best - floor || 1)).toFixed(1);
+    const y = (score) =>
+      (98 - (94 * Math.max(score - floor, 0)) / (scores.best - floor || 1)).toFixed(1);
     const bar = ({ start, end, score }) => `M${x(start)} 100V${y(score)}H${x(end)}V100z`;
     const long = new Set(scores.parts.map(({ shot }) => shot));
     const short = scores.shots.filter(({ shot }) => !long.has(shot));
@@ -39,7 +40,10 @@ function drawing(hits, scores, seconds) {
 export function timeLine(hits, scores, onChoice) {
   const seconds = hits.reduce((last, { end }) => Math.max(last, end), 0) || 1;
   const [picture, label] = [el("img", { alt: "" }), el("span")];
-  const [inSight, hint] = [el("div", { class: "in-sight" }), el("div", { class: "hint" }, picture, label)];
+  const [inSight, hint] = [
+    el("div", { class: "in-sight" }),
+    el("div", { class: "hint" }, picture, label),
+  ];
 
   function under({ clientX, currentTarget }) {
     const { left, width } = currentTarget.getBoundingClientRect();
@@ -66,10 +70,17 @@ export function timeLine(hits, scores, onChoice) {
   const chart = el("div", { class: "chart", role: "img", "aria-label": about, pointermove, click });
   chart.append(drawing(hits, scores, seconds), inSight, hint);
   const ticks = Array.from({ length: TICKS }, (_, at) => clock((seconds * at) / (TICKS - 1)));
-  const scale = el("div", { class: "ticks quiet" }, ticks.map((tick) => el("span", {}, tick)));
+  const scale = el(
+    "div",
+    { class: "ticks quiet" },
+    ticks.map((tick) => el("span", {}, tick)),
+  );
   const mark = (start, end) => {
     inSight.style.left = `${(100 * start) / seconds}%`;
     inSight.style.width = `${(100 * (end - start)) / seconds}%`;
   };
-  return Object.assign(el("div", { class: scores ? "time-line scored" : "time-line" }, chart, scale), { mark });
+  return Object.assign(
+    el("div", { class: scores ? "time-line scored" : "time-line" }, chart, scale),
+    { mark },
+  );
 }

@@ -8,7 +8,8 @@ const { player } = playback;
 const [video, scrub, speed] = [$("#player video"), $("#scrub"), $("#speed")];
 let isDragging = false;
 
-export const skip = (seconds) => playback.markedHit() && playback.seek(playback.position() + seconds);
+export const skip = (seconds) =>
+  playback.markedHit() && playback.seek(playback.position() + seconds);
 
 function applySpeed() {
   // Each preview is loaded at the default.

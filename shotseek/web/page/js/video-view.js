@@ -28,14 +28,25 @@ function scored(shots, scores) {
   const byShot = new Map(scores?.shots.map(({ shot, score }) => [shot, score]));
   const rising = scores?.parts.toSorted((a, b) => a.score - b.score);
   const parts = new Map(rising?.map(({ shot, start, end }) => [shot, { start, end }]));
-  // What holds for the whole video is said once, above them.
-  const plain = { recorded: null, camera: null, place: null };
-  return shots.map((hit) => ({ ...hit, ...plain, score: byShot.get(hit.shot), part: parts.get(hit.shot) }));
+  // What holds for the whole video is said once, above them. No concepts explain these scores.
+  const plain = { recorded: null, camera: null, place: null, concepts: null };
+  return shots.map((hit) => ({
+    ...hit,
+    ...plain,
+    score: byShot.get(hit.shot),
+    part: parts.get(hit.shot),
+  }));
 }
 
 function heading(shots) {
   const [first, { end }] = [shots[0], shots.at(-1)];
-  const facts = [counted(shots.length, "shot"), end && length(end), dayOf(first), first.camera, first.place];
+  const facts = [
+    counted(shots.length, "shot"),
+    end && length(end),
+    dayOf(first),
+    first.camera,
+    first.place,
+  ];
   const folder = first.video.split("/").slice(0, -1).join("/");
   const input = el("input", {
     type: "search",
@@ -121,7 +132,11 @@ export async function videoView(signal) {
         { class: "row best" },
         el("h3", {}, best.length ? "Best here" : "Nothing here fits"),
         best.slice(0, BEST).map(bestButton),
-        el("span", { class: "quiet end" }, `The best shot of all videos scores ${scores.best.toFixed(2)}`),
+        el(
+          "span",
+          { class: "quiet end" },
+          `The best shot of all videos scores ${scores.best.toFixed(2)}`,
+        ),
       ),
     line,
     el("div", { class: "grid" }, cards),

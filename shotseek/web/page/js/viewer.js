@@ -1,7 +1,8 @@
 // The dialog that shows the address's `shot`, which is a reference or an id.
 //
-// For other modules: `openShot(hit)` shows and plays a hit, also with changed times, and `viewedHit()`
-// is that hit. The dialog's event "shot" says that one has opened. viewer-tools.js adds keys and buttons.
+// For other modules: `openShot(hit)` shows and plays a hit, also with changed times, and
+// `viewedHit()` is that hit. The dialog's event "shot" says that one has opened.
+// viewer-tools.js adds keys and buttons.
 
 import { current, go, href, isPlainClick } from "./address.js";
 import { get } from "./api.js";
@@ -97,7 +98,7 @@ function playFrom(words) {
   else cannotPlay(reason);
 }
 
-/** Plays a line, a match or a moment of the video that `inVideo` is a shot of, in whichever shot. */
+/** Plays a line, a match or a moment of `inVideo`'s video, in whichever shot it lies. */
 async function seekWords(inVideo, words) {
   seeking?.abort();
   const isHere = opened && hit.video === inVideo.video;
