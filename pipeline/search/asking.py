@@ -40,6 +40,7 @@ class Asking:
     ) -> None:
         self._judge, self._shots, self._picture_at = judge, shots, picture_at
         self._options, self._stop = options, stop
+        self.gives_probabilities = judge.gives_probabilities
 
     def verdicts(self, hits: Sequence[Hit], query: Query) -> NDArray:
         """From 0 to 1, or NaN for a shot with no picture. Each sentence is asked about alone."""
@@ -48,7 +49,7 @@ class Asking:
             answers = self._answers(hits, texts)
         if not (seen := ~np.isnan(answers[0])).any():
             raise JudgeFailed("found no picture of these shots to look at")
-        if not self._judge.gives_probabilities:
+        if not self.gives_probabilities:
             answers[:, seen] = normalise(answers[:, seen])
         return combine(query, lambda text: answers[texts.index(text)]).clip(0, 1)
 

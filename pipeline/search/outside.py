@@ -30,7 +30,8 @@ def retrieve_and_fuse(models: LoadedModels, shots: ShotLookup, request: SearchRe
         )
     found = retrieve(models, shots, request)
     both = mean_of(found.first.by_shot, outside, request.fuse_weight)
-    return replace(found, first=replace(found.first, by_shot=both))
+    # Our confidence would have the shots that only the other model finds folded away.
+    return replace(found, first=replace(found.first, by_shot=both, confidence=None))
 
 
 def _scores_by_row(given: Path | bytes | Mapping[str, float], shots: ShotLookup) -> NDArray:

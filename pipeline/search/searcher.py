@@ -39,8 +39,8 @@ class Searcher:
         if request.distinct and (judge := self.models.judge_of_copies):
             ranking = with_copies_folded(ranking, retrieved.first, self.models.scorer(judge).index)
         if request.rerank:
-            from shotseek.pipeline.search.second_look import SecondLooks
+            from shotseek.pipeline.search.second_look import SecondLooking
 
-            looks = SecondLooks(self.models, self.shots, self._picture_at)
-            return looks.page(ranking, retrieved, request, stop)
+            looking = SecondLooking(self.models, self.shots, retrieved, ranking, request)
+            return looking.page(self._picture_at, stop)
         return page(ranking, retrieved, self.shots, request)

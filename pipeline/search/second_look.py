@@ -1,7 +1,8 @@
 """An optional step between `rerank` and `page`: another model judges the best shots."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from threading import Event
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from shotseek.indexes.fusion import normalise
 from shotseek.pipeline.common.digests import fingerprint
-from shotseek.pipeline.common.results import Hit, Results, SecondLook
+from shotseek.pipeline.common.results import WEAK_BELOW, Hit, Results, SecondLook
 from shotseek.pipeline.judges.cache import ANSWERS
 from shotseek.pipeline.judges.choosing import judge_named, stored_model
 from shotseek.pipeline.judges.judge import JudgeFailed
@@ -29,86 +30,117 @@ VERDICT_SHARE = 0.7
 LEAST_SPREAD = 0.001  # or shots that tied at first would tie again
 
 
-class SecondLooks:
-    def __init__(self, models: LoadedModels, shots: ShotLookup, picture_at: PictureAt) -> None:
-        self._models, self._shots, self._picture_at = models, shots, picture_at
+@dataclass(frozen=True)
+class Verdicts:
+    """Each has a value for every shot that was to be judged."""
 
-    def page(
-        self, ranking: Ranking, retrieved: Retrieved, request: SearchRequest, stop: Event | None
-    ) -> Results:
+    values: NDArray  # from 0 to 1, or NaN for a shot with no picture
+    exempt: NDArray | bool = False  # from being lowered, since the judge cannot see why it is there
+    confidences: NDArray | None = None  # halfway to the verdicts, if those are probabilities
+
+
+class SecondLooking:
+    """For one search."""
+
+    def __init__(
+        self,
+        models: LoadedModels,
+        shots: ShotLookup,
+        retrieved: Retrieved,
+        ranking: Ranking,
+        request: SearchRequest,
+    ) -> None:
+        self._models, self._shots, self._retrieved = models, shots, retrieved
+        self._ranking, self._request, self._model = ranking, request, request.rerank or ""
+        self._head, self._floor = _head(ranking.best, shots.table.video_of, request)
+        self._rows, self._first = (each[: request.rerank_depth] for each in self._head)
+
+    def page(self, picture_at: PictureAt, stop: Event | None) -> Results:
         """With no verdicts, the results are those of the first ranking, and say why."""
-        head, floor = _head(ranking.best, self._shots.table.video_of, request)
-        rows, first = (each[: request.rerank_depth] for each in head)
-        look = SecondLook(shown_name(request.rerank or ""), request.rerank_depth, 0, None)
-        ask = self._asker(ranking, retrieved, request, stop)
+        look = SecondLook(shown_name(self._model), self._request.rerank_depth, 0, None)
+        if name := stored_model(self._model, self._shots.generation):
+            judge = partial(self._by_stored_model, name)
+        else:
+            named = judge_named(self._model, self._models.machine)
+            judge = partial(self._by, Asking(named, self._shots, picture_at, self._request, stop))
         try:
-            verdicts = self._alike_for_all_pages(lambda: ask(rows, first), request)
+            verdicts = self._alike_for_all_pages(judge) if len(self._rows) else None
         except JudgeFailed as failure:
+            verdicts = None
             look = replace(look, problem=f"{look.model} {failure}, so the first order stands.")
-            return replace(page(ranking, retrieved, self._shots, request), rerank=look)
-        scores = np.append(blend(first, verdicts, floor), head[1][len(rows) :])
-        videos = self._shots.table.video_of[head[0]] if request.per_video else None
-        order = _order(scores, videos)
-        ranking = replace(ranking, best=_with_head(ranking.best, (head[0][order], scores[order])))
-        results = page(ranking, retrieved, self._shots, request)
-        ids = (self._shots.table.ids[row] for row in rows.tolist())
-        given = {id_: round(v, 4) for id_, v in zip(ids, verdicts.tolist(), strict=True) if v >= 0}
-        hits = [replace(hit, verdict=given.get(hit.shot)) for hit in results]
-        return replace(results, hits=hits, rerank=replace(look, judged=len(given)))
+        if not verdicts:
+            return replace(self._page(self._ranking.best, self._request), rerank=look)
+        results = self._with(verdicts, self._page(self._reordered(verdicts), self._request))
+        return replace(results, rerank=replace(look, judged=int((verdicts.values >= 0).sum())))
 
-    def _asker(
-        self, ranking: Ranking, retrieved: Retrieved, request: SearchRequest, stop: Event | None
-    ) -> Callable[[NDArray, NDArray], NDArray]:
-        """From rows and their first scores to verdicts, which are NaN for shots with no picture."""
-        model, machine = request.rerank or "", self._models.machine
-        if name := stored_model(model, self._shots.generation):
-            return lambda rows, _: self._by_stored_model(name, rows, ranking, request)
-        asking = Asking(judge_named(model, machine), self._shots, self._picture_at, request, stop)
+    def _page(self, best: Callable[[int], Ranked], request: SearchRequest) -> Results:
+        return page(replace(self._ranking, best=best), self._retrieved, self._shots, request)
 
-        def ask(rows: NDArray, first: NDArray) -> NDArray:
-            if not len(rows):
-                return np.empty(0)
-            if not retrieved.first.query:
-                raise JudgeFailed("needs a sentence to judge by")
-            just_those = replace(ranking, best=lambda k: (rows, first))
-            whole = request.model_copy(update={"offset": 0, "k": len(rows)})
-            hits = page(just_those, retrieved, self._shots, whole).hits
-            verdicts = asking.verdicts(hits, retrieved.first.query)
-            if retrieved.later and retrieved.later.query:
-                later = [hit.then or hit for hit in hits]
-                verdicts = (verdicts + asking.verdicts(later, retrieved.later.query)) / 2
-            # The judge sees only pictures, so it may not overrule words that were found.
-            by_words = [_owes_to_words(hit, request) for hit in hits]
-            return np.where(by_words, np.maximum(verdicts, _places(first)), verdicts)
+    def _reordered(self, verdicts: Verdicts) -> Callable[[int], Ranked]:
+        rows, scores = self._head
+        scores = np.append(blend(self._first, verdicts, self._floor), scores[len(self._rows) :])
+        order = _order(
+            scores, self._shots.table.video_of[rows] if self._request.per_video else None
+        )
+        return _with_head(self._ranking.best, (rows[order], scores[order]))
 
-        return ask
+    def _with(self, verdicts: Verdicts, results: Results) -> Results:
+        """A yes raises a hit's confidence, or the new best hit might be folded away as weak."""
+        ids, sure = self._shots.table.ids, verdicts.confidences
+        judged = {ids[self._rows[at]]: at for at in np.flatnonzero(verdicts.values >= 0).tolist()}
 
-    def _by_stored_model(
-        self, name: str, rows: NDArray, ranking: Ranking, request: SearchRequest
-    ) -> NDArray:
+        def told(hit: Hit) -> Hit:
+            if (at := judged.get(hit.shot)) is None:
+                return hit
+            if sure is not None and hit.confidence is not None:
+                hit = replace(hit, confidence=max(hit.confidence, float(sure[at])))
+            return replace(hit, verdict=round(float(verdicts.values[at]), 4))
+
+        nothing = results.nothing_matches and (sure is None or not (sure >= WEAK_BELOW).any())
+        return replace(results, hits=[*map(told, results)], nothing_matches=nothing)
+
+    def _by(self, asking: Asking) -> Verdicts:
+        first, later = self._retrieved.first, self._retrieved.later
+        if not first.query:
+            raise JudgeFailed("needs a sentence to judge by")
+        if saved := self._retrieved.saved_concepts:
+            raise JudgeFailed(f"does not know the saved concept {saved[0]!r}")
+        whole = self._request.model_copy(update={"offset": 0, "k": len(self._rows)})
+        hits = self._page(lambda k: (self._rows, self._first), whole).hits
+        values = asking.verdicts(hits, first.query)
+        if later and later.query:
+            values = (values + asking.verdicts([hit.then or hit for hit in hits], later.query)) / 2
+        liked = np.isin(self._rows, [*map(self._shots.row, self._request.like)])
+        exempt = liked | [_owes_to_words(hit, self._request) for hit in hits]
+        if not asking.gives_probabilities:
+            return Verdicts(values, exempt)
+        confidences = np.array([hit.confidence for hit in hits], float)
+        return Verdicts(values, exempt, ((confidences + values) / 2).round(3))
+
+    def _by_stored_model(self, name: str) -> Verdicts:
         """As that model alone would score them, from the embeddings that the store has."""
-        if not len(rows):
-            return np.empty(0)
-        alone = {"models": (name,), "preset": None, "mode": None, "theta": None, "vector": None}
+        request, followers = self._request, self._ranking.followers
         if not (request.query.strip() or request.add or request.like or request.picture):
             raise JudgeFailed("needs a sentence or an example to judge by")
-        asked = request.model_copy(update=alone | {"text": request.uses_text})
-        found = retrieve(self._models, self._shots, asked)
-        scores = found.first.by_shot.true(rows)
-        if found.later and ranking.followers:
-            scores = scores + found.later.by_shot.true(ranking.followers.best(rows)[0])
-        return normalise(scores.astype(float))
+        unset = ("preset", "mode", "theta", "vector", "min_confidence")
+        alone = {"models": (name,), "text": request.uses_text, **dict.fromkeys(unset)}
+        found = retrieve(self._models, self._shots, request.model_copy(update=alone))
+        scores = found.first.by_shot.true(self._rows)
+        if found.later and followers:
+            scores = scores + found.later.by_shot.true(followers.best(self._rows)[0])
+        return Verdicts(normalise(scores.astype(float)))
 
-    def _alike_for_all_pages(self, ask: Callable[[], NDArray], request: SearchRequest) -> NDArray:
+    def _alike_for_all_pages(self, judge: Callable[[], Verdicts]) -> Verdicts:
         """Once a first page has kept the first order, later ones do, or they would repeat shots."""
-        search = repr(request.model_copy(update={"offset": 0, "k": 1}))
+        search = repr(self._request.model_copy(update={"offset": 0, "k": 1}))
         key = fingerprint([str(self._shots.generation.folder), search])
-        if (failed := ANSWERS.get(key)) and request.offset:
+        is_first = not self._request.offset
+        if (failed := ANSWERS.get(key)) and not is_first:
             raise JudgeFailed(failed.decode())
         try:
-            verdicts = ask()
+            verdicts = judge()
         except JudgeFailed as failure:
-            if not request.offset:
+            if is_first:
                 ANSWERS.put(key, str(failure).encode(errors="replace"))
             raise
         if failed:
@@ -135,17 +167,11 @@ def _head(
     return (rows[:size], scores[:size]), float(scores[size:].max(initial=lowest))
 
 
-def _places(first: NDArray) -> NDArray:
-    return normalise(first.astype(float))
-
-
-def blend(first: NDArray, verdicts: NDArray, floor: float) -> NDArray:
+def blend(first: NDArray, verdicts: Verdicts, floor: float) -> NDArray:
     """The new scores lie between `floor` and the best first score, so the list's still fall."""
-    if not len(first):
-        return first
-    places = _places(first)
-    verdicts = np.where(np.isnan(verdicts), places, verdicts)
-    mixed = VERDICT_SHARE * verdicts + (1 - VERDICT_SHARE) * places
+    places = normalise(first.astype(float))
+    kept = np.isnan(verdicts.values) | (verdicts.exempt & (verdicts.values < places))
+    mixed = VERDICT_SHARE * np.where(kept, places, verdicts.values) + (1 - VERDICT_SHARE) * places
     return floor + mixed * max(float(first.max()) - floor, LEAST_SPREAD)
 
 

@@ -1,7 +1,18 @@
-"""A second look by another of the store's models. No shot here has a picture."""
+"""A second look in stores that have no pictures of their own."""
+
+import io
 
 import numpy as np
 import pytest
+from PIL import Image
+
+import shotseek
+from shotseek.pipeline.common.machine import Machine
+from shotseek.pipeline.search.request import SearchRequest
+from shotseek.pipeline.search.searcher import Searcher
+from tests.support.chat_server import chat_server
+from tests.support.videos import picture
+from tests.support.worded import write_worded_store
 
 
 def scaled(values):
@@ -25,3 +36,36 @@ def test_its_embeddings_judge_the_best_of_an_estimated_ranking(large):
 def test_a_judge_of_pictures_says_that_there_are_none(large):
     found = large.opened.search("a dog", rerank="smolvlm2")
     assert found.notes[-1].startswith("smolvlm2 found no picture")
+
+
+def test_a_yes_unfolds_a_weak_hit_and_a_no_does_not_overrule_the_user(tmp_path):
+    shots = {"lots": [f"car tarmac lot{n}" for n in range(8)]}
+    store = shotseek.open(write_worded_store(tmp_path / "store", shots))
+
+    def picture_at(hit, at):
+        colour = "yellow" if hit.shot == "lots_5" else "black"
+        Image.fromarray(picture(0, colour)).save(jpeg := io.BytesIO(), "JPEG")
+        return jpeg.getvalue()
+
+    searcher = Searcher(store._generation, Machine(), picture_at=picture_at)
+    with chat_server() as chat:
+
+        def search(query="a yellow giraffe", **options):
+            return searcher.search(SearchRequest.of(query=query, rerank=chat.model, **options))
+
+        first = store.search("a yellow giraffe")
+        before = {hit.shot: hit.confidence for hit in first}
+        best, *rest = second = search()
+        assert (first.nothing_matches, second.nothing_matches) == (True, False)
+        assert (best.shot, best.is_weak) == ("lots_5", False)
+        assert best.confidence == pytest.approx((before["lots_5"] + 0.99) / 2, abs=1e-3)
+        assert all(hit.is_weak for hit in rest)
+        assert not search(offset=4).nothing_matches
+
+        liked = search(like="lots_2")
+        assert [(hit.shot, hit.verdict) for hit in liked][:2] == [
+            ("lots_2", 0.01),
+            ("lots_5", 0.99),
+        ]
+        store.saved_concepts.save("our car", like="lots_2")
+        assert "does not know the saved concept 'our car'" in search("our car").notes[-1]
