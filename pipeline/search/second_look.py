@@ -36,7 +36,7 @@ class Verdicts:
 
     values: NDArray  # from 0 to 1, or NaN for a shot with no picture
     exempt: NDArray | bool = False  # from being lowered, since the judge cannot see why it is there
-    confidences: NDArray | None = None  # halfway to the verdicts, if those are probabilities
+    confidences: NDArray | None = None  # mixed with the verdicts, if those are probabilities
 
 
 class SecondLooking:
@@ -115,7 +115,7 @@ class SecondLooking:
         if not asking.gives_probabilities:
             return Verdicts(values, exempt)
         confidences = np.array([hit.confidence for hit in hits], float)
-        return Verdicts(values, exempt, ((confidences + values) / 2).round(3))
+        return Verdicts(values, exempt, _mixed(values, confidences).round(3))
 
     def _by_stored_model(self, name: str) -> Verdicts:
         """As that model alone would score them, from the embeddings that the store has."""
@@ -167,11 +167,15 @@ def _head(
     return (rows[:size], scores[:size]), float(scores[size:].max(initial=lowest))
 
 
+def _mixed(verdicts: NDArray, first: NDArray) -> NDArray:
+    return VERDICT_SHARE * verdicts + (1 - VERDICT_SHARE) * first
+
+
 def blend(first: NDArray, verdicts: Verdicts, floor: float) -> NDArray:
     """The new scores lie between `floor` and the best first score, so the list's still fall."""
     places = normalise(first.astype(float))
     kept = np.isnan(verdicts.values) | (verdicts.exempt & (verdicts.values < places))
-    mixed = VERDICT_SHARE * np.where(kept, places, verdicts.values) + (1 - VERDICT_SHARE) * places
+    mixed = _mixed(np.where(kept, places, verdicts.values), places)
     return floor + mixed * max(float(first.max()) - floor, LEAST_SPREAD)
 
 

@@ -58,7 +58,7 @@ def test_a_yes_unfolds_a_weak_hit_and_a_no_does_not_overrule_the_user(tmp_path):
         best, *rest = second = search()
         assert (first.nothing_matches, second.nothing_matches) == (True, False)
         assert (best.shot, best.is_weak) == ("lots_5", False)
-        assert best.confidence == pytest.approx((before["lots_5"] + 0.99) / 2, abs=1e-3)
+        assert best.confidence == pytest.approx(0.3 * before["lots_5"] + 0.7 * 0.99, abs=1e-3)
         assert all(hit.is_weak for hit in rest)
         assert not search(offset=4).nothing_matches
 
@@ -67,5 +67,5 @@ def test_a_yes_unfolds_a_weak_hit_and_a_no_does_not_overrule_the_user(tmp_path):
             ("lots_2", 0.01),
             ("lots_5", 0.99),
         ]
-        store.saved_concepts.save("our car", like="lots_2")
+        store.saved_concepts().save("our car", like="lots_2")
         assert "does not know the saved concept 'our car'" in search("our car").notes[-1]
