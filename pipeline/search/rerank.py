@@ -16,6 +16,7 @@ from shotseek.pipeline.search.retrieve import Retrieved, Scored
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.search.words import matches_of
 from shotseek.pipeline.store.reading import offsets_of, runs
+from shotseek.pipeline.store.shot_table import ShotTable
 
 PAIRS_AT_ONCE = 1 << 20  # of a shot and a follower: a long list may have a thousand times as many
 
@@ -38,12 +39,14 @@ def rerank(retrieved: Retrieved, shots: ShotLookup, request: SearchRequest) -> R
     return Ranking(by_video, followers)
 
 
-def with_copies_folded(ranking: Ranking, scored: Scored, index: ModelIndex) -> Ranking:
+def with_copies_folded(
+    ranking: Ranking, scored: Scored, table: ShotTable, index: ModelIndex
+) -> Ranking:
     @cache
     def words_of(row: int) -> tuple[str, ...]:
         return tuple(each.text for each in matches_of(row, scored.words) if each.kind != "name")
 
-    folding = Folding(ranking.best, index, words_of)
+    folding = Folding(ranking.best, table, index, words_of)
     return replace(ranking, best=folding.best, copies=folding.copies)
 
 

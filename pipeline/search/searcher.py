@@ -37,7 +37,8 @@ class Searcher:
         retrieved = self.retrieve(request)
         ranking = rerank(retrieved, self.shots, request)
         if request.distinct and (judge := self.models.judge_of_copies):
-            ranking = with_copies_folded(ranking, retrieved.first, self.models.scorer(judge).index)
+            index = self.models.scorer(judge).index
+            ranking = with_copies_folded(ranking, retrieved.first, self.shots.table, index)
         if request.rerank:
             from shotseek.pipeline.search.second_look import SecondLooking
 

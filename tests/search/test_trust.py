@@ -167,6 +167,21 @@ def test_a_copy_folds_into_one_hit(store):
     assert store.search("beach", videos="proxy", distinct=True)[0].shot == "proxy_1"
 
 
+def test_how_alike_a_copy_must_be_depends_on_where_it_lies(tmp_path):
+    def nearly(count):  # its cosine to the original is the square root of count / 30
+        return " ".join(f"w{n}" for n in range(count - 1))
+
+    shots = {"take": [nearly(30), nearly(28), "car", nearly(28)], "proxy": [nearly(26), nearly(20)]}
+    store = shotseek.open(write_worded_store(tmp_path / "store", shots))
+    hits = store.search(like="take_1", distinct=True)
+    assert {hit.shot: hit.copies for hit in hits} == {
+        "take_1": ("take_2",),
+        "take_4": ("proxy_1",),
+        "proxy_2": (),
+        "take_3": (),
+    }
+
+
 def test_pages_of_a_folded_list_hold_every_shot_once(tmp_path, monkeypatch):
     monkeypatch.setattr(distinct, "FEWEST_SEEN", 4)
     takes = {f"take{n}": [f"dog place{n} thing{n}"] * 9 for n in range(7)}
