@@ -27,6 +27,7 @@ from shotseek.pipeline.concepts.bank import ConceptBank
 from shotseek.pipeline.formats.captions import read_captions
 from shotseek.pipeline.formats.trec import read_topics
 from shotseek.pipeline.indexing.stages.publish import publish
+from shotseek.pipeline.models.yardstick import HUB_PENALTY, Usual
 from shotseek.pipeline.search.request import SearchRequest
 from shotseek.pipeline.search.rerank import rerank
 from shotseek.pipeline.search.retrieve import retrieve
@@ -105,7 +106,8 @@ def peers(path: Path, queries: Sequence[Query]) -> dict[str, Any]:
     """Float32 rows in memory, straight from the segments, and dense columns of concept scores."""
     generation = current_generation(Store(path))
     keys, (embeddings, concepts) = generation.shots.keys, map(Store(path).column, CARD.columns)
-    model = Searcher(generation, Machine(device="cpu")).models.scorer(MODELS[0]).model
+    scorer = Searcher(generation, Machine(device="cpu")).models.scorer(MODELS[0])
+    model, penalties = scorer.model, HUB_PENALTY * Usual(*scorer.index.figures).hubness
     named = {query.text: list(model.concept_weights(query.text)) for query in queries}
     numbers = sorted({number for each in named.values() for number in each})
     column_of = np.full(CONCEPTS, -1)
@@ -123,6 +125,7 @@ def peers(path: Path, queries: Sequence[Query]) -> dict[str, Any]:
 
     def fused(text: str) -> NDArray:
         cosines, sums = matrix @ model.embed_texts([text])[0], dense[column_of[named[text]]].sum(0)
+        cosines -= penalties
         first, second = ((each - each.min()) / (np.ptp(each) or 1) for each in (cosines, sums))
         return (1 - THETA) * first + THETA * second
 
@@ -188,6 +191,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--shots", type=int, default=1_082_657)
     parser.add_argument("--split", default="test", help="whose sentences to ask; tune on another")
+    parser.add_argument("--growth", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args(arguments)
     sample, out, shots = options.data / "msrvtt-sample", options.build / "bench", options.shots
 
@@ -202,24 +206,28 @@ def main(arguments: Sequence[str] | None = None) -> None:
         synthesiser.add_shots(store := synthesiser.new_store(path, sentences), 0, count)
         return store
 
-    filled(shots // 10)
-    tenth_build, _ = apart(build, path, shots // 10)
-    tenth_query = milliseconds(apart(search, path, plain)["seconds"])
     store = filled(shots)
     build_seconds, build_gb = apart(build, path, shots)
     results = compare(queries, apart(search, path, queries), apart(peers, path, queries))
-    synthesiser.add_shots(store, shots, shots + shots // 100)
-    add_seconds, _ = apart(build, path, shots + shots // 100)
     results |= {
         "text_encoding_ms": milliseconds(encoding),
         "build_seconds": build_seconds,
         "build_memory_gb": build_gb,
-        "build_growth": build_seconds / tenth_build,  # 10 is linear
-        "query_growth": results["median_ms"] / tenth_query,
-        "add_seconds": add_seconds,
-        "add_share_of_build": add_seconds / build_seconds,
-        "median_after_adding_ms": milliseconds(apart(search, path, plain)["seconds"]),
     }
+    if options.growth:
+        synthesiser.add_shots(store, shots, shots + shots // 100)
+        add_seconds, _ = apart(build, path, shots + shots // 100)
+        after_adding = milliseconds(apart(search, path, plain)["seconds"])
+        filled(shots // 10)
+        tenth_build, _ = apart(build, path, shots // 10)
+        tenth_query = milliseconds(apart(search, path, plain)["seconds"])
+        results |= {
+            "build_growth": build_seconds / tenth_build,  # 10 is linear
+            "query_growth": results["median_ms"] / tenth_query,
+            "add_seconds": add_seconds,
+            "add_share_of_build": add_seconds / build_seconds,
+            "median_after_adding_ms": after_adding,
+        }
     shutil.rmtree(path)
     sizes = {"shots": shots, "dimensions": DIM, "concepts": CONCEPTS}
     rounded = {key: round(value, 4) for key, value in results.items()}

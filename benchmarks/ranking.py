@@ -112,7 +112,7 @@ class Topics:
     def feedback(self, options: Options) -> dict[str, float]:
         """The mean AP over the shots that were not marked, before the marks and after."""
         judged = [line.split() for line in self._qrels.read_text().splitlines()]
-        before, after = [], []
+        before, after = list[float](), list[float]()
         for topic, query in self.queries.items():
             relevant = {row[2] for row in judged if row[0].endswith(topic) and int(row[-1]) > 0}
             first = self._opened.search(query, 1000, text=False, **options)

@@ -1,8 +1,8 @@
 """A store of V3C1's size, grown from real SigLIP 2 embeddings so that it clusters as they do.
 
 A shot is a real clip, moved once for its video and once for itself by draws from the real clips'
-covariance. Its concept scores are the zero-shot model's. A fixed nonlinear map then widens shots
-and sentences alike to 2,048 dimensions, all of them in use.
+covariance. Its concepts are those of the zero-shot model that stand out in it. A fixed nonlinear map
+then widens shots and sentences alike to 2,048 dimensions, all of them in use.
 """
 
 import json
@@ -12,18 +12,19 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import save
 
 import shotseek
 from shotseek.pipeline.common.digests import keys_of
 from shotseek.pipeline.common.machine import Machine, weights_folder
 from shotseek.pipeline.common.progress import Progress
 from shotseek.pipeline.concepts.lists import read_concepts
-from shotseek.pipeline.models.card import Card
+from shotseek.pipeline.models.card import WEIGHTS, Card
 from shotseek.pipeline.models.inputs import shot_means
 from shotseek.pipeline.models.loading import RECIPES
 from shotseek.pipeline.models.model import Model
 from shotseek.pipeline.models.sentences import BACKBONE, Sentences
-from shotseek.pipeline.models.zero_shot import DEVIATIONS, PROMPT
+from shotseek.pipeline.models.zero_shot import built_in_texts, shipped_vectors
 from shotseek.pipeline.store.generation import current_generation
 from shotseek.pipeline.store.reading import Ragged, offsets_of
 from shotseek.pipeline.store.seals import seal_and_move
@@ -34,6 +35,7 @@ DIM, CONCEPTS = 2048, 14_528
 SHOTS_A_VIDEO, VIDEOS_A_FOLDER = 145, 75  # V3C1's mean; a folder is a hundredth of it
 BLOCK_SHOTS, SEGMENT_BLOCKS = 32 * SHOTS_A_VIDEO, 16
 THETA = 0.3
+DEVIATIONS = 2.0  # more concepts pass than in the zero-shot model, as in a trained one
 
 
 def _unit(vectors: NDArray) -> NDArray:
@@ -58,7 +60,7 @@ class Reciting(Model):
 RECIPES["reciting"] = f"{__name__}:Reciting"
 # Queries name the built-in concepts. The rest are copies of their scores, on other shots.
 NAMES = [*(real := read_concepts()), *(f"copy{number}" for number in range(CONCEPTS - len(real)))]
-CARD = Card("reciting", [], DIM, "fusion", THETA, {}, NAMES)
+CARD = Card("reciting", [], DIM, "fusion", THETA, {"ordinary": "widened"}, NAMES)
 
 
 def shot_table(count: int) -> ShotTable:
@@ -84,8 +86,12 @@ class Synthesiser:
         )
         self._unseen = 1 - float(np.square(held_out @ span).sum() / np.square(held_out).sum())
         self.sentences = Sentences(column, Machine(weights_folder(None, None)))
-        prompts = [PROMPT.format(name) for name in read_concepts()]
-        self._concepts = self.sentences.encode_and_keep(prompts, "concepts")
+        shipped = shipped_vectors(self.sentences)
+        self._built_in = {
+            name: np.stack([shipped[text] for text in texts])
+            for name, texts in built_in_texts().items()
+        }
+        self._concepts = self._built_in["everyday"]
         self._random = np.random.default_rng(0)
         self._widening = self._normal(len(self._mean), DIM)
 
@@ -125,6 +131,8 @@ class Synthesiser:
         vectors = self._widen(self.sentences.encode_and_keep(sentences, "queries")).tolist()
         with store.draft() as draft:
             CARD.save(draft)
+            yardstick = {name: self._widen(each) for name, each in self._built_in.items()}
+            (draft / WEIGHTS).write_bytes(save(yardstick))
             known = dict(zip(sentences, vectors, strict=True))
             (draft / "sentences.json").write_text(json.dumps(known))
             seal_and_move(draft, store.model_folder(CARD.id))

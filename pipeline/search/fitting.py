@@ -73,7 +73,7 @@ class Fitting:
         return Fit(
             sentence_scores(text, by_model, exact),
             sure and most_confident([sure, *self._as_required_concept(text)]),
-            main and partial(main.cosines, text),
+            partial(main.cosines, text) if main else None,
         )
 
     @cached_property

@@ -56,7 +56,7 @@ class Scorer:
     def _spread(self) -> float:
         """The store's mean is steadier than each row's own. A row with no embedding has 0."""
         spreads = self._usual.spread
-        return max(float(spreads.sum()) / max(1, np.count_nonzero(spreads)), 1e-6)
+        return max(float(spreads.sum()) / max(1, int(np.count_nonzero(spreads))), 1e-6)
 
     def cosines(self, vector: NDArray, exact: bool) -> Scores:
         """Plain ones. Nothing is scanned until all are asked for."""
