@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import stat
 import unicodedata
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
@@ -119,12 +118,11 @@ def walk(record: SourceRecord, exclusions: Exclusions | None = None) -> Listing:
     """One that cannot be listed at all is offline."""
     source = source_at(record.place)
     try:
-        place = source.path(record.place)
-        is_file = not stat.S_ISDIR(place.stat().st_mode)
-        root = str(place.parent if is_file else place)
+        file = source.single_file(record.place)
+        root = str(file.parent) if file else record.place
         listing = Listing([replace(record, root=root, mark=drives.mark_of(root))])
-        if is_file:
-            _single(place, listing)
+        if file:
+            _single(file, listing)
         else:
             _Walk(source, listing, exclusions or Exclusions()).run()
         return listing
@@ -136,7 +134,7 @@ def walk(record: SourceRecord, exclusions: Exclusions | None = None) -> Listing:
 
 def _single(video: Path, listing: Listing) -> None:
     listing.names[video] = listing.sources[0].prefix + video.name
-    with suppress(PermissionError):
+    with suppress(FileNotFoundError, PermissionError):
         listing.subtitles = [p for p in video.parent.iterdir() if p.suffix.lower() in SUFFIXES]
 
 

@@ -35,6 +35,9 @@ class Entry(Protocol):
 class Source(Protocol):
     def path(self, place: str) -> Path: ...
 
+    def single_file(self, place: str) -> Path | None:
+        """None for a folder. If it is neither, that is an `OSError`."""
+
     def scan(self, folder: str) -> Iterable[Entry]: ...
 
     def real(self, folder: str) -> str:
@@ -56,6 +59,9 @@ def listed_path(place: str) -> Path:
 class LocalSource:
     def path(self, place: str) -> Path:
         return Path(place)
+
+    def single_file(self, place: str) -> Path | None:
+        return None if stat.S_ISDIR(os.stat(place).st_mode) else Path(place)
 
     def scan(self, folder: str) -> Iterable[Entry]:
         with os.scandir(folder) as entries:
@@ -87,6 +93,14 @@ class RemoteSource:
     def path(self, place: str) -> "ListedPath":
         return ListedPath(place)
 
+    def single_file(self, place: str) -> Path | None:
+        """The folder above is not asked, since a key or a web server may not list it."""
+        with suppress(FileNotFoundError, PermissionError):
+            if ListedPath(place).entries():
+                return None
+        _folders.pop(place, None)
+        return None if stat.S_ISDIR(RemotePath(place).stat().st_mode) else RemotePath(place)
+
     def scan(self, folder: str) -> Iterable[Entry]:
         path = ListedPath(folder)
         entries = [_RemoteEntry(n, f"{folder}/{n}", s.st_mode) for n, s in path.entries().items()]
@@ -105,10 +119,12 @@ class RemoteSource:
 
 
 _folders: dict[str, dict[str, Status]] = {}  # the remote ones that are listed, by their addresses
+_refusals: dict[str, tuple[Any, ...]] = {}  # those that are missing or closed to us
 
 
 def forget_listings() -> None:
     _folders.clear()
+    _refusals.clear()
 
 
 def _is_name(name: str) -> bool:
@@ -151,19 +167,24 @@ class ListedPath(RemotePath):
                     entries[own] = Status.of(info if is_told else system.info(info["name"]))
             return entries
 
+        if refusal := _refusals.get(str(self)):
+            raise OSError(*refusal, str(self))
         if (entries := _folders.get(str(self))) is None:
-            entries = _folders[str(self)] = self.ask(list_folder)
+            try:
+                entries = _folders[str(self)] = self.ask(list_folder)
+            except (FileNotFoundError, PermissionError) as error:
+                _refusals[str(self)] = error.args
+                raise
         return entries
 
     def stat(self, *, follow_symlinks: bool = True) -> Any:
         if str(self) in _folders:
             return Status(stat.S_IFDIR, 0, 0)
-        if len(self.parts) > 2:
-            with suppress(PermissionError):  # a key may open only the source's own folder
-                if status := self.parent.entries().get(self.name):
-                    return status
-                raise FileNotFoundError(ENOENT, os.strerror(ENOENT), str(self))
-        return super().stat()
+        if len(self.parts) <= 2:  # a bucket
+            return super().stat()
+        if status := self.parent.entries().get(self.name):
+            return status
+        raise FileNotFoundError(ENOENT, os.strerror(ENOENT), str(self))
 
     def iterdir(self) -> Iterator[Self]:  # type: ignore[override]
         return (self / name for name in self.entries())

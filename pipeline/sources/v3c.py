@@ -5,6 +5,7 @@ import html
 import json
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,9 @@ class Row(NamedTuple):
 
 
 def is_root(folder: Path) -> bool:
-    return (folder / "videos").is_dir() and (folder / "msb").is_dir()
+    with suppress(PermissionError):  # a key may open only a bucket's folder `videos`
+        return (folder / "videos").is_dir() and (folder / "msb").is_dir()
+    return False
 
 
 def root_of(video: Path) -> Path | None:

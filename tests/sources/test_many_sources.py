@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import shotseek
+from shotseek import operating_system
 from shotseek.pipeline.common import digests
 from shotseek.pipeline.sources import drives
 from tests.support.runs import contents_of, same
@@ -136,6 +137,15 @@ def test_a_drive_with_some_of_its_videos_is_not_taken_for_it(two, drive, run, mo
     monkeypatch.setattr(drives, "mounted_drives", lambda: [backup])
     assert not run().published
     assert [each.videos for each in run(backup).sources] == [2, 2, 2]
+
+
+def test_the_mounted_drives_are_those_of_disks(tmp_path, monkeypatch):
+    (tmp_path / "mounts").write_text(
+        "/dev/sdb1 /media/me/My\\040Disk exfat rw 0 0\nproc /proc proc rw 0 0\n"
+        "nas:/films /mnt/nas nfs4 rw 0 0\nE:\\134 /mnt/e 9p rw 0 0\n"
+    )
+    monkeypatch.setattr(operating_system, "PROCESS", tmp_path)
+    assert [*map(str, operating_system.mounted_drives())] == ["/media/me/My Disk", "/mnt/e"]
 
 
 def test_each_source_has_its_own_guard(drive, run):

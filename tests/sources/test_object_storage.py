@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import pickle
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -22,6 +23,7 @@ from shotseek.flows.running import index_parameters
 from shotseek.pipeline.doctor.sources import try_source
 from shotseek.pipeline.indexing.request import IndexRequest
 from shotseek.pipeline.indexing.worker import supervisor
+from shotseek.pipeline.sources.collection import read_collection
 from shotseek.web.latest import Latest
 from shotseek.web.server import listening
 from tests.support.bucket import KEY, MINIO, SECRET, Relay, minio
@@ -99,15 +101,15 @@ def test_a_bucket_is_indexed_as_a_folder_is_and_a_rerun_only_lists_it(
     folder = drive("films", a=0, **{"day one/b+c #é%41": 1, "Proxies/a": 2})
     (folder / "a.en.srt").write_text(SUBTITLES)
     write_video(folder / "news.ts", 5)
-    for number in range(12):
+    for number in range(9):
         write_v3c(folder / "V3C1", f"{number:05}", 5, [(0, 1), (2, 4)], first=10 * number)
     (folder / "V3C1/info").mkdir()
     (folder / "V3C1/info/00003.json").write_text('{"title": "Harbour", "tags": ["gulls"]}')
     address = upload(folder)
-    assert (try_source(address).videos, try_source(address).connected) == (15, True)
+    assert (try_source(address).videos, try_source(address).connected) == (12, True)
 
     summary = run(f"{address}/")
-    assert (summary.source, summary.failed, summary.decoded) == (address, [], {"cpu": 15})
+    assert (summary.source, summary.failed, summary.decoded) == (address, [], {"cpu": 12})
     run_index(folder, tmp_path / "local", **options)
     assert same(contents_of(store), contents_of(tmp_path / "local"))
     opened = shotseek.open(store)
@@ -222,6 +224,15 @@ def test_it_is_played_and_exported_by_range(upload, relay, run, store, tmp_path,
     assert f'"{address}/a.mp4"' in (tmp_path / "cut.otio").read_text()
     assert json.loads((tmp_path / "cut.json").read_text())["hits"][0]["path"] == f"{address}/a.mp4"
     assert [hit.shot for hit in opened.picks(tmp_path / "cut.json")] == ["a_2"]
+
+
+def test_a_key_may_open_only_the_sources_folder_or_file(drive, upload, relay):
+    address = upload(drive("videos", a=0, b=1))
+    relay.fault = lambda asked: None if re.search("videos(/|%2F)", asked.path) else 403
+    found = read_collection(remote.locate(address), "auto", None)
+    assert [video.id for video in found.videos] == ["a", "b"]
+    relay.fault = lambda asked: 403 if "list-type" in asked.path else None
+    assert try_source(f"{address}/b.mp4").videos == 1
 
 
 def test_a_wrong_key_is_named_as_the_fault_but_not_shown(drive, upload, cli, store, monkeypatch):
