@@ -13,6 +13,7 @@ from shotseek.pipeline.search.near_names import did_you_mean
 from shotseek.pipeline.search.parts import best_of_each_shot, part_at
 from shotseek.pipeline.search.query import MOST_CHARACTERS, check_count
 from shotseek.pipeline.search.request import SearchOptions
+from shotseek.pipeline.search.saved_concepts import read_saved
 from shotseek.pipeline.search.searcher import Searcher
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 
@@ -67,12 +68,19 @@ def _hit(shots: ShotLookup, index_row: int, score: float) -> Hit:
 
 
 def suggest_concepts(searcher: Searcher, text: str, limit: int, models: Sequence[str]) -> list[str]:
-    """Names that start with the text come first, then those with a later word that does."""
+    """Names that start with the text come first, then those with a later word that does.
+
+    Among equals, those that users have saved come before the models' own.
+    """
     check_count("limit", limit, least=0)
     banks = searcher.models.banks(SearchOptions.of(models=models))
-    names = dict.fromkeys(name for bank in banks for name in bank.names)
+    saved = read_saved(searcher.shots.generation.store.path)
+    names = {f" {' '.join(words(each.name))}": each.name for each in saved}
+    names |= {
+        key: name for bank in banks for name in bank.names if (key := f" {name}") not in names
+    }
     text = text[:MOST_CHARACTERS]
     typed, uninflected = (f" {' '.join(each(text))}" for each in (words, lemmas))
-    found = [name for name in names if typed in f" {name}" or f"{uninflected} " in f" {name} "]
-    found.sort(key=lambda name: (f" {name}" != typed, not f" {name}".startswith(typed)))
-    return found[:limit]
+    found = [key for key in names if typed in key or f"{uninflected} " in f"{key} "]
+    found.sort(key=lambda key: (key != typed, not key.startswith(typed)))
+    return [names[key] for key in found[:limit]]

@@ -11,6 +11,8 @@ from tests.support.runs import run_index, unpack_release
 from tests.web.site import serving, write_talks, write_videos
 
 WAIT_MS = 60_000
+# Shots of one colour are copies of each other, and most tests count on seeing them all.
+KEEP_COPIES_APART = 'if (location.host && !localStorage.distinct) localStorage.distinct = "false"'
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 
@@ -103,5 +105,6 @@ def page(browser, site):
         context.on("weberror", lambda event: faults.append(event.error))
         context.on("console", lambda said: "Policy" in said.text and faults.append(said.text))
         context.on("request", lambda r: "//127.0.0.1:" in r.url or faults.append(r.url))
+        context.add_init_script(KEEP_COPIES_APART)
         yield context.new_page()
     assert faults == []

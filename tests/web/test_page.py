@@ -72,7 +72,7 @@ def test_the_address_holds_the_search(page, api):
     expect(page.get_by_role("heading", name="Search 73 shots in 6 videos")).to_be_visible()
     red = search(page, "a red wall")
     assert red == [hit["shot"] for hit in api.get("search?q=a red wall&k=60").json()["hits"]]
-    expect(card(page, "late_2")).to_contain_text(re.compile(r"late0:01\.0 . 0:02\.0[01]\.\d\d"))
+    expect(card(page, "late_2")).to_contain_text(re.compile(r"late0:01\.0 . 0:02\.0$"))
     blue = search(page, "blue")
     assert sorted(blue[:2]) == ["trips/day one_3", "trips/sea_1"]
     page.locator("#q").fill("not yet sent")
@@ -181,7 +181,8 @@ def test_search_by_a_shot_or_a_picture(page, api):
     card(page, "late_1").hover()
     button(card(page, "late_1").locator(".."), "More like this (m)").click()
     like = f"late_1@{api.get('shot?shot=late_1').json()['shot']['key']}:0-1"
-    assert (asked(page), shown(page)[:2]) == ({"like": [like]}, ["late_1", "trips/day one_2"])
+    assert asked(page) == {"q": ["green"], "like": [like]}
+    assert shown(page)[:2] == ["late_1", "trips/day one_2"]
     expect(page.locator(".chip.like")).to_have_text("Like late_1")
 
     def expect_first(*shots):

@@ -1,13 +1,13 @@
 // The address is the page's state. Its parameters are those of /api/search, and `view` and `shot`.
 // A picture is too large for it, so that lies in the history entry, and the address says `picture`.
 
-export const EXAMPLES = ["like", "picture"];
-export const WANTED = ["q", ...EXAMPLES, "add", "said", "written"];
+export const EXAMPLES = ["like", "unlike", "picture"];
+export const WANTED = ["q", "like", "picture", "add", "said", "written"];
 export const ABOUT_THE_SENTENCE = ["add", "drop", "negate", "concept"];
-const ABOUT_THE_QUERY = [...WANTED, ...ABOUT_THE_SENTENCE, "then", "within"];
+const ABOUT_THE_QUERY = [...WANTED, ...EXAMPLES, ...ABOUT_THE_SENTENCE, "then", "within"];
 export const FILTERS = [
   ...["folder", "video", "after", "before", "camera", "place"],
-  ...["min_length", "max_length", "orientation"],
+  ...["min_length", "max_length", "orientation", "min_confidence"],
 ];
 
 export const current = () => new URLSearchParams(location.search);
@@ -18,11 +18,12 @@ export const viewDetail = () => current().get("view")?.slice(view().length + 1) 
 export const hasAny = (names) => names.some((name) => current().has(name));
 export const asksForShots = () => hasAny([...WANTED, "then"]);
 
+/** As the server reads a parameter that is true or false. */
+export const isOn = (value) => /^(1|on|t|true|y|yes)$/i.test(value);
+
 /** Whether the server looks for the query in words and names too, given this value of `text`. */
 export const usesText = (text = current().get("text")) =>
-  text === null
-    ? !hasAny(["mode", "theta", "preset"])
-    : /^(1|on|t|true|y|yes)$/i.test(text);
+  text === null ? !hasAny(["mode", "theta", "preset"]) : isOn(text);
 
 export const without = (names) => Object.fromEntries(names.map((name) => [name, null]));
 
@@ -48,11 +49,12 @@ export const excluding = (name, value) =>
     .getAll(name)
     .filter((each) => each !== value);
 
-export function go(to, { replace = false, state = {} } = {}) {
+/** With `inPlace`, the new list is shown at the place that the user had reached in the old one. */
+export function go(to, { replace = false, state = {}, inPlace = false } = {}) {
   const same = new URL(to, location).href === location.href;
   const kept = { picture: picture(), ...(replace && history.state), ...state };
   history[replace || same ? "replaceState" : "pushState"](kept, "", to);
-  dispatchEvent(new CustomEvent("address", { detail: { again: same && !replace } }));
+  dispatchEvent(new CustomEvent("address", { detail: { again: same && !replace, inPlace } }));
 }
 
 export const isPlainClick = (event) =>

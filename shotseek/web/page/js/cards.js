@@ -1,12 +1,13 @@
 // A shot as a card, and moving among the cards on the page.
 
-import { go, href } from "./address.js";
+import { go, href, view } from "./address.js";
 import { url } from "./api.js";
 import { $, clipped, el, iconButton } from "./dom.js";
 import { matchLine, timedMatch } from "./matches.js";
 import { isFootagePicked, isPicked, togglePick } from "./picks.js";
 import { footage, reference } from "./references.js";
 import { moreLike, wholeVideo } from "./refining.js";
+import { isDoubtful } from "./weak-hits.js";
 import { dayOf, length, nameOf, span } from "./words.js";
 
 const hits = new WeakMap();
@@ -53,6 +54,15 @@ function moreAbout(hit) {
 
 export const showInVideo = (hit) => go(wholeVideo(hit.video), { state: { from: hit.shot } });
 
+/** A score compares shots only within a query, which is of use along one video. */
+function rating(hit) {
+  if (view() === "video") return hit.score !== undefined && el("span", { class: "score" }, hit.score.toFixed(2));
+  if (hit.confidence == null) return null;
+  const title = "Confidence that the shot fits, from 0 to 1";
+  const shown = isDoubtful(hit) ? Math.min(hit.confidence, 0.49) : hit.confidence; // never 0.50
+  return el("span", { class: isDoubtful(hit) ? "weak" : "confidence", title }, shown.toFixed(2));
+}
+
 export function card(hit, ...moreTools) {
   const seconds =
     hit.start !== null && el("span", { class: "length" }, length(hit.end - hit.start));
@@ -61,14 +71,15 @@ export function card(hit, ...moreTools) {
     frame(hit, seconds),
     nameOf(hit),
     el("span", { class: "clipped" }, span(hit)),
-    hit.score !== undefined && el("span", { class: "score" }, hit.score.toFixed(2)),
+    rating(hit),
   );
   link.append(...moreAbout(hit));
   link.dataset.reference = reference(hit);
   const like = tool("like", "More like this (m)", () => go(moreLike(hit)));
   const whole = tool("video", "The whole video (w)", () => showInVideo(hit));
+  like.classList.add("more-like");
   whole.classList.add("to-video");
-  return cardAround(link, hit, [moreTools, whole, like]);
+  return cardAround(link, hit, [whole, like, moreTools]);
 }
 
 /** It has no picture and leads nowhere, since its id may now mean other footage. */

@@ -1,6 +1,6 @@
 // What a search is made of, and how it was read: its example, filters, concepts and ignored words.
 
-import { current, excluding, FILTERS, go, picture, refined, usesText, without } from "./address.js";
+import { current, EXAMPLES, excluding, FILTERS, go, picture, refined, usesText, without } from "./address.js";
 import { thumbnail } from "./cards.js";
 import { clipped, el, icon, iconButton } from "./dom.js";
 import { idIn } from "./references.js";
@@ -13,6 +13,7 @@ const FILTER_TEXTS = {
   place: (name) => `Place: ${name}`,
   min_length: (seconds) => `At least ${seconds} s`,
   max_length: (seconds) => `At most ${seconds} s`,
+  min_confidence: (least) => `Confidence of ${least} or more`,
   orientation: (shape) => `Shape: ${shape}`,
 };
 
@@ -35,7 +36,10 @@ export function addressChips() {
   const image = (src) => src && el("img", { src, alt: "" });
   return [
     each("like", (shot) => [image(thumbnail(shot)), `Like ${idIn(shot)}`]),
+    each("unlike", (shot) => [image(thumbnail(shot)), `Not ${idIn(shot)}`]),
     each("picture", () => [image(picture()), "Your picture"]),
+    EXAMPLES.flatMap((name) => current().getAll(name)).length > 1 &&
+      el("button", { click: () => go(refined(without(EXAMPLES))) }, "Clear examples"),
     each("said", (words) => [icon("words"), `Said: ${words}`]),
     each("written", (words) => [icon("words"), `Written: ${words}`]),
     each("concept", (name) => [icon("filter"), `Only with ${name}`]),
@@ -80,6 +84,9 @@ export function conceptChips(results) {
     return chip(kind, clipped(text), conceptButtons(concept, kind === "negated"));
   });
 }
+
+export const savedChips = ({ saved_concepts: names }) =>
+  names.map((name) => chip("saved", icon("save"), clipped(`Saved concept: ${name}`)));
 
 export function ignoredWords({ ignored_words: words }) {
   const title =

@@ -6,6 +6,7 @@ import { archive } from "./archive.js";
 import { frame, tile } from "./cards.js";
 import { addressChips, conceptChips } from "./chips.js";
 import { el, fill, icon, moreButton, notice } from "./dom.js";
+import { showSaved } from "./saved-concepts.js";
 import { counted } from "./words.js";
 
 const AT_ONCE = 120;
@@ -47,12 +48,15 @@ function inOrderOf(listed, concepts) {
 }
 
 export async function conceptsView(signal) {
-  let concepts = await listConcepts(signal);
+  const asked = [listConcepts(signal), get("saved-concepts", {}, { signal })];
+  let [concepts, saved] = await Promise.all(asked);
+  const savedSection = el("section", { class: "stack" });
   const [list, count] = [el("div", { class: "stack" }), el("span", { class: "quiet" })];
   const unseen = el("p", { class: "quiet" });
 
   function show(atLeast = AT_ONCE) {
     const text = filter.value.trim().toLowerCase();
+    showSaved(savedSection, saved, text);
     const named = concepts.filter(({ name }) => name.toLowerCase().includes(text));
     const matching = named.filter(isSeen);
     fill(unseen, aboutUnseen(named.filter((each) => !isSeen(each))));
@@ -82,7 +86,7 @@ export async function conceptsView(signal) {
   const field = el("div", { class: "field end" }, icon("search"), filter);
   const heading = el("div", { class: "row top" }, el("h1", {}, "Concepts"), count, field);
   const generation = () => listConcepts().then(follow, () => {});
-  return el("div", { class: "stack", generation }, heading, list, unseen);
+  return el("div", { class: "stack", generation }, heading, savedSection, list, unseen);
 }
 
 function sampler(concepts) {

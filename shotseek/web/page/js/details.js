@@ -7,7 +7,7 @@ import { clipped, el, icon } from "./dom.js";
 import { exportButton } from "./exporting.js";
 import { matchLine } from "./matches.js";
 import { itemOf, togglePick } from "./picks.js";
-import { moreLike, onlyVideo } from "./refining.js";
+import { moreLike, notThis, onlyVideo, takesFeedback } from "./refining.js";
 import { addedButtons } from "./viewer-tools.js";
 import { minuteOf } from "./words.js";
 
@@ -18,6 +18,7 @@ function actions(hit, canCut) {
     { class: "actions" },
     button("check", "Pick", () => togglePick(hit), pickState(hit)),
     button("like", "More like this", () => go(moreLike(hit))),
+    takesFeedback(hit) && button("unlike", "Not this", () => notThis(hit)),
     button("video", "Whole video", () => showInVideo(hit)),
     button("filter", "Only this video", () => go(onlyVideo(hit.video))),
     Object.assign(
@@ -47,15 +48,15 @@ function conceptLine({ model, concept, score, negated }, severalModels, later) {
 
 const section = (title, ...parts) => el("section", {}, el("h3", {}, title), parts);
 
-function why({ score, concepts, matches, later }, seek) {
+function why({ score, confidence, concepts, matches, later }, seek) {
   const severalModels = new Set(concepts.map(({ model }) => model)).size > 1;
-  const otherwise = matches.length ? "." : ", by its embedding.";
-  const rest = concepts.length ? ". The search's concepts in this shot:" : otherwise;
+  const sure = confidence != null && `The confidence that it fits is ${confidence.toFixed(2)}. `;
+  const rest = concepts.length > 0 && " The search's concepts in this shot:";
   const playable = (match) => el("button", { click: () => seek(match) }, matchLine(match));
   return section(
     "Why this hit",
     matches.map((match) => (match.start === null ? matchLine(match) : playable(match))),
-    el("p", {}, `It scores ${score.toFixed(3)}${rest}`),
+    el("p", {}, sure, `Within this list it scores ${score.toFixed(3)}.`, rest),
     concepts.map((each) => conceptLine(each, severalModels, later)),
   );
 }

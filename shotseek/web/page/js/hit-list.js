@@ -1,10 +1,11 @@
 // A search's hits as cards, a page at a time. The weak ones wait behind a button.
 
 import { current } from "./address.js";
-import { card } from "./cards.js";
+import { card, tool } from "./cards.js";
+import { copiesButton, copiesIn } from "./copies.js";
 import { el, fill, icon, moreButton, notice, toast } from "./dom.js";
 import { refreshButton } from "./newer.js";
-import { onlyVideo } from "./refining.js";
+import { notThis, onlyVideo } from "./refining.js";
 import { weakness } from "./weak-hits.js";
 import { counted, nameOf } from "./words.js";
 
@@ -13,9 +14,15 @@ const MOST_SHOWN = 3000;
 const WEAK_RUN = 12; // after so many weak hits, which is over a group, only weaker ones follow
 let unfoldedFor = null; // the query whose weak hits were asked for, so that refining it keeps them
 
+const judgeableCard = (hit) =>
+  card(hit, tool("unlike", "Not this (x)", () => notThis(hit), { class: "plain not-this" }));
+
 function entry(hit) {
-  if (!hit.then) return card(hit);
-  return el("div", { class: "pair" }, card(hit), icon("then"), card({ ...hit.then, later: true }));
+  const first = judgeableCard(hit);
+  const later = hit.then && card({ ...hit.then, later: true });
+  const whole = later ? el("div", { class: "pair" }, first, icon("then"), later) : first;
+  if (hit.copies?.length) first.append(copiesButton(hit, whole, judgeableCard));
+  return whole;
 }
 
 const gridFor = (hit) => el("div", { class: hit.then ? "grid pairs" : "grid" });
@@ -38,13 +45,13 @@ function groupPlacer(list, totals) {
     const count = el("a", { class: "end quiet", href, title: "List all of this video" });
     const name = el("h2", { class: "clipped", title: hit.video }, nameOf(hit));
     list.append(el("section", { class: "group" }, el("div", { class: "row" }, name, count), grid));
-    return { grid, count };
+    return { grid, count, size: 0 };
   }
   return (hit) => {
     if (!groups.has(hit.video)) groups.set(hit.video, newGroup(hit));
-    const { grid, count } = groups.get(hit.video);
-    grid.append(entry(hit));
-    count.textContent = share(grid.children.length, totals.get(hit.video), nounFor(hit));
+    const group = groups.get(hit.video);
+    group.grid.append(entry(hit));
+    group.count.textContent = share(++group.size, totals.get(hit.video), nounFor(hit));
   };
 }
 
@@ -72,7 +79,8 @@ export function hitList(first, pageAt, onChange) {
   function countOf(isCut) {
     const noun = nounFor(shown[0]);
     if (isCut) return `The best ${counted(shown.length, noun)}`;
-    if (!grouped) return counted(shown.length, noun);
+    const copies = shown.reduce((sum, hit) => sum + (hit.copies?.length ?? 0), 0);
+    if (!grouped) return counted(shown.length, noun) + (copies ? ` and ${copiesIn(copies)}` : "");
     const videos = [...new Set(shown.map(({ video }) => video))];
     const all = videos.reduce((sum, video) => sum + totals.get(video), 0);
     return `${share(shown.length, all, noun)} in ${counted(videos.length, "video")}`;
@@ -84,7 +92,9 @@ export function hitList(first, pageAt, onChange) {
       shown.push(hit);
       place(hit);
     }
-    const isCut = lastPage.length === PAGE && lastPage.slice(-WEAK_RUN).some(showable);
+    const mayGoOn = lastPage.slice(-WEAK_RUN).some(showable);
+    const isYetToCome = !shown.length && !first.nothing_matches && fetched.length === PAGE;
+    const isCut = lastPage.length === PAGE && (mayGoOn || isYetToCome);
     if (isCut && fetched.length < MOST_SHOWN) fill(foot, moreButton(more));
     else fill(foot, !shown.length && nothingFits(), shown.length < fetched.length && unfolder());
     onChange(shown.length ? countOf(isCut) : null);

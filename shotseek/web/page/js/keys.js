@@ -6,7 +6,7 @@ import { $ } from "./dom.js";
 import { writeNote } from "./notes.js";
 import { togglePick, undo } from "./picks.js";
 import { replay, stepFrames, toFirstFrame, togglePlaying, toLastFrame } from "./player.js";
-import { moreLike, onlyVideo } from "./refining.js";
+import { moreLike, notThis, onlyVideo } from "./refining.js";
 import { changeSpeed, skip } from "./transport.js";
 import { addedKeys } from "./viewer-tools.js";
 import { stepInVideo, viewedHit } from "./viewer.js";
@@ -24,6 +24,7 @@ const onAShot = (hit) =>
     p: () => togglePick(hit),
     n: () => writeNote(hit),
     m: () => go(moreLike(hit)),
+    x: () => notThis(hit),
     v: () => go(onlyVideo(hit.video)),
     w: () => showInVideo(hit),
   };
@@ -76,6 +77,7 @@ const onPage = (target) => ({
     $("#q").select();
   },
   u: undo,
+  c: () => target.closest(".card")?.querySelector(".copies")?.click(),
   g: press("#toggle-group"),
   "?": press("#show-keys"),
 });

@@ -2,7 +2,7 @@
 
 import { asksForShots, current, href, view, viewDetail } from "./address.js";
 import { get, NoAnswer } from "./api.js";
-import { markPicks } from "./cards.js";
+import { cardLinks, markPicks } from "./cards.js";
 import { conceptsView, welcomeView } from "./concepts-view.js";
 import { $, el, fill, notice } from "./dom.js";
 import { setUpDres } from "./dres.js";
@@ -70,7 +70,7 @@ function failure(error) {
   return element;
 }
 
-async function show({ again = false, back = false } = {}) {
+async function show({ again = false, back = false, inPlace = false } = {}) {
   const key = href({ shot: null });
   if (key === shown.key && !again) return showViewer();
   const known = !again && (back || VIEWS.has(shown.view)) && left.get(key);
@@ -87,10 +87,15 @@ async function show({ again = false, back = false } = {}) {
   const { element, generation, scroll, unanswered } = known || (await build(signal));
   if (signal.aborted) return;
   Object.assign(next, { element, generation, unanswered });
+  const [focused, reached] = [cardLinks().indexOf(document.activeElement), scrollY];
   fill(main, element);
   main.ariaBusy = null;
   markPicks();
-  scrollTo(0, scroll);
+  scrollTo(0, inPlace ? reached : scroll);
+  // Or the next key would have no shot to act on.
+  if (focused >= 0 && !known && next.view === "search") {
+    (cardLinks()[inPlace ? focused : 0] ?? cardLinks().at(-1))?.focus({ preventScroll: true });
+  }
   if (generation !== 0 && !unanswered) showViewer();
   catchUp();
 }
@@ -126,6 +131,10 @@ addEventListener("address", (event) => show(event.detail));
 addEventListener("popstate", () => show({ back: true }));
 addEventListener("picks", showPicks);
 addEventListener("state", showState);
+addEventListener("saved-concepts", () => {
+  left.clear(); // any search may have used one
+  if (view() === "concepts") showAgain();
+});
 addEventListener("answer", () => shown.unanswered && showAgain());
 setUpForm();
 acceptPictures();

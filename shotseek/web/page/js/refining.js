@@ -1,12 +1,25 @@
 // The ways to change a search from a shot or a concept. Each gives an address to go to.
 
-import { afresh, current, excluding, href, including, refined } from "./address.js";
+import { afresh, asksForShots, current, excluding, go, href, including, refined, view } from "./address.js";
 import { reference } from "./references.js";
 
 const REMOVALS = ["drop", "negate"];
 const GROUP_SIZE = "6";
 
-export const moreLike = (hit) => afresh({ like: reference(hit) });
+/** Examples refine the search in view, and in "A, then B" only its first shot. */
+export const takesFeedback = (hit) => view() === "search" && asksForShots() && !hit.later;
+
+function withExample(hit, kind, opposite) {
+  const shot = reference(hit);
+  return refined({ [kind]: including(kind, shot), [opposite]: excluding(opposite, shot) });
+}
+
+export const moreLike = (hit) =>
+  takesFeedback(hit) ? withExample(hit, "like", "unlike") : afresh({ like: reference(hit) });
+
+export function notThis(hit) {
+  if (takesFeedback(hit)) go(withExample(hit, "unlike", "like"), { inPlace: true });
+}
 
 export const onlyVideo = (video) => refined({ video, folder: null, per_video: null });
 

@@ -3,13 +3,15 @@
 import { current, hasAny, picture, WANTED } from "./address.js";
 import { get, NoAnswer } from "./api.js";
 import { cardLinks, hitOf } from "./cards.js";
-import { addressChips, conceptChips, ignoredWords, notes } from "./chips.js";
+import { addressChips, conceptChips, ignoredWords, notes, savedChips } from "./chips.js";
+import { foldingButton, foldsCopies } from "./copies.js";
 import { el, icon, notice } from "./dom.js";
 import { hitList, PAGE } from "./hit-list.js";
 import { offeringNewer } from "./newer.js";
 import { noShots } from "./no-shots.js";
 import { isPicked, picked, setPicks } from "./picks.js";
 import { pictureBytes } from "./picture.js";
+import { saveButton } from "./saved-concepts.js";
 import { lookingAgain } from "./second-look.js";
 
 /** Its parameters, and the options of a request that sends its picture. */
@@ -27,6 +29,7 @@ export function searchOfAddress() {
 function pagesOfSearch(judged = false) {
   const [parameters, upload] = searchOfAddress();
   if (!judged) parameters.delete("rerank");
+  parameters.set("distinct", foldsCopies());
   return (offset, signal) => {
     parameters.set("k", PAGE);
     parameters.set("offset", offset);
@@ -60,11 +63,12 @@ export async function resultsView(signal) {
   if (!results.hits.length) {
     return offeringNewer(results, stack(conceptChips(results), await noShots(signal)));
   }
-  const chips = [conceptChips(results), ignoredWords(results)];
-  const count = el("span", { class: "count quiet end", role: "status" });
+  const chips = [savedChips(results), conceptChips(results), saveButton(results), ignoredWords(results)];
+  const count = el("span", { class: "count quiet", role: "status" });
   const all = el("button", { click: pickAll }, icon("check"), "Pick all");
+  const summary = el("div", { class: "row end summary" }, count, foldingButton(), all);
   const listOf = (first, pages) =>
-    hitList(first, pages, (text) => ([count.textContent, all.hidden] = [text, !text]));
+    hitList(first, pages, (text) => ([count.textContent, summary.hidden] = [text, !text]));
   const list = lookingAgain(listOf(results, pageAt), listOf, pagesOfSearch(true), signal);
-  return offeringNewer(results, stack([chips, count, all], notes(results), list));
+  return offeringNewer(results, stack([chips, summary], notes(results), list));
 }

@@ -18,7 +18,7 @@ const LONG = 15; // seconds; a shorter shot plays whole, wherever its bar is cli
 async function scoresOf(video, signal) {
   if (!hasAny(WANTED)) return null;
   const [parameters, upload] = searchOfAddress();
-  for (const name of [...FILTERS, "then", "within"]) parameters.delete(name);
+  for (const name of [...FILTERS, "concept", "distinct", "then", "within"]) parameters.delete(name);
   parameters.set("video", video);
   return get("scores", parameters, { signal, ...upload });
 }

@@ -13,7 +13,10 @@ function lacksConcepts({ concepts }) {
 
 /** A function that tells it for the hits of the address's search. */
 export function weakness() {
-  if (current().has("concept")) return () => false; // the list is as long as its card said
+  const saysWhichToList = hasAny(["concept", "min_confidence"]);
+  const asksForNearest = current().has("like") && !hasAny(["q", "add"]);
+  if (saysWhichToList || asksForNearest) return () => false;
   const byConcepts = current().get("mode") === "concept" && !hasAny(EXAMPLES);
-  return (hit) => isDoubtful(hit) || (byConcepts && lacksConcepts(hit));
+  const isWeak = (hit) => isDoubtful(hit) || (byConcepts && lacksConcepts(hit));
+  return (hit) => isWeak(hit) || (hit.then !== null && isWeak(hit.then));
 }

@@ -12,8 +12,8 @@ export const length = (seconds) => (seconds < 60 ? `${seconds.toFixed(1)} s` : c
 
 export const span = (hit) => (hit.start === null ? "" : `${clock(hit.start)} – ${clock(hit.end)}`);
 
-export const counted = (count, noun) =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 
 /** By the camera's own clock, so never through a `Date`, which would shift it to the browser's. */
 export const dayOf = (hit) => hit.recorded?.slice(0, 10);
