@@ -12,7 +12,7 @@ import os
 import stat
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PosixPath
@@ -142,13 +142,11 @@ class RemotePath(Address, PosixPath):
     def absolute(self) -> Self:
         return self
 
-    def iterdir(self) -> Iterator[Self]:
+    def iterdir(self) -> Generator[Self, None, None]:
         names = self.ask(lambda system, name: system.ls(name, detail=False))
         return (self / each.rpartition("/")[2] for each in names if not each.endswith("/"))
 
-    def open(  # type: ignore[override]
-        self, mode: str = "r", buffering: int = -1, *text: Any, **named: Any
-    ) -> Any:
+    def open(self, mode: str = "r", buffering: int = -1, *text: Any, **named: Any) -> Any:
         if mode.strip("bt") != "r":
             raise OSError(errno.EROFS, os.strerror(errno.EROFS), str(self))
         file = self._open_bytes()

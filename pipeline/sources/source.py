@@ -4,7 +4,7 @@ import os
 import secrets
 import stat
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import suppress
 from errno import ENOENT
 from io import BytesIO
@@ -186,7 +186,7 @@ class ListedPath(RemotePath):
             return status
         raise FileNotFoundError(ENOENT, os.strerror(ENOENT), str(self))
 
-    def iterdir(self) -> Iterator[Self]:  # type: ignore[override]
+    def iterdir(self) -> Generator[Self, None, None]:
         return (self / name for name in self.entries())
 
     def kept_bytes(self, length: int) -> bytes:
