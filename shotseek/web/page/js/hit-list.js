@@ -14,14 +14,14 @@ const MOST_SHOWN = 3000;
 const WEAK_RUN = 12; // after so many weak hits, which is over a group, only weaker ones follow
 let unfoldedFor = null; // the query whose weak hits were asked for, so that refining it keeps them
 
-const judgeableCard = (hit) =>
+const cardWithFeedback = (hit) =>
   card(hit, tool("unlike", "Not this (x)", () => notThis(hit), { class: "plain not-this" }));
 
 function entry(hit) {
-  const first = judgeableCard(hit);
+  const first = cardWithFeedback(hit);
   const later = hit.then && card({ ...hit.then, later: true });
   const whole = later ? el("div", { class: "pair" }, first, icon("then"), later) : first;
-  if (hit.copies?.length) first.append(copiesButton(hit, whole, judgeableCard));
+  if (hit.copies?.length) first.append(copiesButton(hit, whole, cardWithFeedback));
   return whole;
 }
 
@@ -56,11 +56,9 @@ function groupPlacer(list, totals) {
 }
 
 function nothingFits() {
-  const byConcepts = current().get("mode") === "concept";
-  const why = byConcepts
-    ? "No shot has a concept of this search. The mode Auto also reads the sentence as a whole."
-    : "No shot seems to show this. Try other words, or look through the closest shots.";
-  return notice("Nothing fits well", why);
+  const instead = current().get("mode") === "concept" ? "the mode Auto" : "other words";
+  const advice = `No shot seems to show this. Try ${instead}, or look through the closest shots.`;
+  return notice("Nothing fits well", advice);
 }
 
 /** `pageAt(offset)` gives the pages after the `first`. `onChange(count)` says what is shown. */

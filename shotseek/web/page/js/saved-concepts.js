@@ -1,6 +1,6 @@
 // A search with examples can be saved under a name, which later queries then know.
 
-import { afresh, current, FILTERS, go, hasAny, without } from "./address.js";
+import { afresh, current, FILTERS, hasAny, without } from "./address.js";
 import { get, request } from "./api.js";
 import { askFor } from "./asking.js";
 import { frame, tile } from "./cards.js";
