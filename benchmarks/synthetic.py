@@ -1,8 +1,8 @@
 """A store of V3C1's size, grown from real SigLIP 2 embeddings so that it clusters as they do.
 
 A shot is a real clip, moved once for its video and once for itself by draws from the real clips'
-covariance. Its concepts are those of the zero-shot model that stand out in it. A fixed nonlinear map
-then widens shots and sentences alike to 2,048 dimensions, all of them in use.
+covariance. Its concepts are those of the zero-shot model that stand out in it. A fixed nonlinear
+map then widens shots and sentences alike to 2,048 dimensions, all of them in use.
 """
 
 import json

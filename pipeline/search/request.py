@@ -40,7 +40,7 @@ def _file_or_content(picture: Any) -> Any:
 
 def _as_references(shots: Any) -> Any:
     if not isinstance(shots, Hit | str | Iterable):
-        return shots
+        return () if shots is None else shots
     given = [shots] if isinstance(shots, Hit | str) else list(shots)
     if len(given) > MOST_EXAMPLES:
         raise InputError(f"A search takes {MOST_EXAMPLES:,} examples at most, not {len(given):,}.")
@@ -147,7 +147,9 @@ class SearchRequest(SearchOptions):
     offset: int = option(0, "Pass over this many of the best shots.", "N", ge=0, le=MOST_HITS)
     said: str | None = option(None, "Only shots in which this is said or subtitled.", "TEXT")
     written: str | None = option(None, "Only shots that have this text on screen.", "TEXT")
-    like: Shots = option((), "Find shots that look like the one with this id.", "SHOT")
+    like: Shots = option(
+        None, "Find shots that look like the one with this id.", "SHOT", validate_default=True
+    )
     unlike: Shots = option((), "Leave this shot out, and move those like it down.", "SHOT")
     picture: Annotated[Path | bytes | None, BeforeValidator(_file_or_content)] = option(
         None, "Find shots that look like this picture.", "FILE"
