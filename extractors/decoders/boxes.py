@@ -34,6 +34,15 @@ def is_on_its_side(file: BinaryIO, track_id: int) -> bool:
     return False
 
 
+def timecode_rate(file: BinaryIO) -> float | None:
+    """That of its first timecode track, which need not be its video's."""
+    for entries in _contents(file, b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd"):
+        if entries[12:16] == b"tmcd" and len(entries) >= 40:
+            ticks, of_frame = struct.unpack_from(">2I", entries, 32)
+            return ticks / of_frame if of_frame else None
+    return None
+
+
 def _gopro(file: BinaryIO) -> dict[str, str]:
     firmware = re.match(rb"HD(\d)\.|H\d\d\.", _first(file, b"moov", b"udta", b"FIRM"))
     settings = _first(file, b"moov", b"udta", b"GPMF")

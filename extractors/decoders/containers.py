@@ -160,10 +160,6 @@ def tags_of(container: InputContainer) -> dict[str, str]:
     return {name.lower(): text for tags in owners for name, text in tags.items()}
 
 
-def start_timecode(container: InputContainer) -> str | None:
-    return tags_of(container).get("timecode")
-
-
 def stream_seconds(stream: av.VideoStream) -> float:
     """0 if the header does not say."""
     tick = float(stream.time_base or 0)

@@ -1,6 +1,8 @@
 """A video file's facts, from its header."""
 
+import re
 from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -34,9 +36,20 @@ def read_facts(path: Path) -> Facts:
             width=width,
             height=height,
             rate=float(rate) if rate else None,
-            timecode=containers.start_timecode(container),
+            timecode=start_timecode(path, container, rate),
             has_sound=bool(container.streams.audio),
         )
+
+
+def start_timecode(path: Path, container: InputContainer, rate: Fraction | None) -> str | None:
+    """At the video's `rate`. FFmpeg gives it at its track's, which may be 30 for a video at 60."""
+    timecode = containers.tags_of(container).get("timecode")
+    match = re.fullmatch(r"(.+[:;])(\d{2,3})", timecode or "")
+    if not (match and rate and container.format.name == MP4):
+        return timecode
+    with path.open("rb") as file:
+        labels = round(boxes.timecode_rate(file) or 0)
+    return f"{match[1]}{int(match[2]) * round(rate) // labels:02}" if labels else timecode
 
 
 def _is_turned(container: InputContainer, stream: av.VideoStream) -> bool:

@@ -1,6 +1,7 @@
 """A timeline as a CMX 3600 edit decision list, which Avid and nearly every other editor reads."""
 
 import itertools
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -28,10 +29,9 @@ def write_edl(selection: Selection) -> bytes:
     reels, mode = _reels(edit.files), record
     lines = [f"TITLE: {_line(selection.name)[:TITLE_LETTERS]}", _mode(record), ""]
     for number, event in enumerate(edit.events, start=1):
-        first, source = _source_start(event.media, edit.rate)
+        start, source = _source_start(event, edit.rate)
         if source != mode:
             lines.append(_mode(mode := source))
-        start = (first + event.skipped) % source.day
         if start + event.count >= source.day:
             selection.tell(f"Event {number}'s timecode passes midnight, which some editors refuse.")
         times = [*map(source.timecode, (start, start + event.count))]
@@ -63,12 +63,17 @@ def _channels(media: Media) -> int:
     return sum(track.channels for track in media.footage.all_tracks)
 
 
-def _source_start(media: Media, rate: Fraction) -> tuple[int, Counting]:
-    """The file's timecode at the list's rate: the same second, and as far into it."""
-    own = media.footage.counting
-    minutes, seconds, frames = own.fields(media.footage.first_frame)
-    counting = Counting.at(rate, own.drops)
-    return counting.number(minutes, seconds, frames * counting.labels // own.labels), counting
+def _source_start(event: Event, rate: Fraction) -> tuple[int, Counting]:
+    """Its timecode at the list's rate: the same second, and no less far into it.
+
+    Editors find a frame by its label. Counting by the clock would miss that by 3.6 s in each hour
+    where only one of the rates is NTSC's.
+    """
+    footage = event.media.footage
+    own, counting = footage.counting, Counting.at(rate, footage.counting.drops)
+    minutes, seconds, frames = own.fields(footage.first_frame + event.start)
+    frames = math.ceil(Fraction(frames * counting.labels, own.labels))
+    return counting.number(minutes, seconds, frames) % counting.day, counting
 
 
 def _comments(event: Event, rate: Fraction, record: Counting) -> Iterator[str]:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from shotseek.extractors.decoders import containers
+from shotseek.extractors.decoders.headers import start_timecode
 from shotseek.extractors.decoders.packets import MP4
 from shotseek.extractors.decoders.pyav import DEFAULT_RATE
 from shotseek.extractors.decoders.rendering import is_on_its_side, upright_lines
@@ -56,7 +57,7 @@ class Footage:
             self.is_bt601 = not as_bt709 and is_bt601(stream.codec_context)  # type: ignore[arg-type]
             self._renderer = PlaneRenderer(self.is_bt601)
             self.seconds = containers.recorded_seconds(container, stream)  # 0 if not known
-            self.timecode = containers.start_timecode(container)
+            self.timecode = start_timecode(path, container, self.rate)
             self.reel = containers.tags_of(container).get("reel_name")
             # When the first frame is shown, by the file's own clock.
             self.origin = float((stream.start_time or 0) * (stream.time_base or 0))
@@ -94,6 +95,11 @@ class Footage:
         if (frame.aspect >= 1) == self._is_wide:
             return *self._size, self._pixel
         return self._size[1], self._size[0], 1 / self._pixel
+
+    @property
+    def is_on_its_side(self) -> bool:
+        """Whether the file asks for a quarter turn, as a phone's upright video does."""
+        return self.upright[:2] != self._size
 
     @property
     def shown_size(self) -> tuple[int, int]:

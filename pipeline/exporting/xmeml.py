@@ -35,6 +35,12 @@ def write_xmeml(selection: Selection) -> bytes:
     _Tracks(add(sequence, "media"), edit).fill()
     for event in edit.events:  # Premiere shows these on the timeline, and a clip's in its source
         _marker(sequence, event, event.at + event.marker_offset(edit.rate))
+    # Turning it here would turn it twice in an editor that heeds the file.
+    if turned := [media.name for media in edit.files if media.footage.is_on_its_side]:
+        selection.tell(
+            f"Some videos, such as {turned[0]}, are stored on their side. "
+            "If Premiere Pro shows them so, set their Rotation; their scale is right already."
+        )
     return document(root)
 
 

@@ -7,6 +7,8 @@ import shutil
 import subprocess
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import opentimelineio as otio
@@ -16,6 +18,7 @@ from opentimelineio import opentime
 
 import shotseek
 from shotseek.pipeline.exporting import addresses, edl
+from shotseek.pipeline.exporting.footage import Footage
 from shotseek.pipeline.exporting.rates import rate_name, tidy, timeline_rate
 from shotseek.pipeline.formats.hit_tables import annotated
 from shotseek.pipeline.formats.timecodes import Counting
@@ -104,6 +107,29 @@ def test_an_edl_counts_other_rates_at_its_own_and_says_so(archive, tmp_path):
     assert "00:09:59:21 00:10:00:06 00:00:00:24 00:00:01:09" in out.read_text()
     assert "* SOURCE TIMECODE: 00:09:59;50 00:10:00;14 AT 59.94 FPS" in out.read_text()
     assert [count for *_, count in read_back(out, 25)] == [24, 10, 20]
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "timecode"),
+    [
+        ("ntsc", Fraction(30), "01:30:00:07"),
+        ("ntsc", Fraction(25), "01:30:00:06"),
+        ("pal", 30 * NTSC, "10:36:00:09"),
+        ("pal", Fraction(50), "10:36:00:14"),
+        ("upright", 30 * NTSC, "00:30:00:07"),
+    ],
+)
+def test_an_edl_keeps_the_label_of_a_late_frame_at_another_rate(archive, name, rate, timecode):
+    footage = Footage(Path(archive.shot(f"{name}_1").path))
+    late = SimpleNamespace(media=SimpleNamespace(footage=footage), start=54_007)
+    start, counting = edl._source_start(late, rate)
+    assert counting.timecode(start) == timecode
+
+
+def test_xmeml_tells_of_videos_that_are_stored_on_their_side(archive, tmp_path):
+    assert not archive.export(["pal_1", "wide_1"], tmp_path / "a.xml").notes
+    [note] = archive.export(["pal_1", "upright_1"], tmp_path / "b.xml").notes
+    assert "such as upright.mp4, are stored on their side" in note
 
 
 def test_an_edl_has_the_columns_modes_and_channels_of_cmx_3600(archive, tmp_path):
