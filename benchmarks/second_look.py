@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--store", type=Path, required=True)
     parser.add_argument("--model", default="smolvlm2")
-    parser.add_argument("--depth", type=int, default=10)
+    parser.add_argument("--depth", type=int, default=8)
     parser.add_argument("--pictures", type=int, default=1)
     given = parser.parse_args()
     with logging_to_standard_error():
