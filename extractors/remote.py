@@ -82,6 +82,8 @@ def _explained(error: BaseException) -> tuple[int, str]:
     kind, status = type(cause).__name__, getattr(cause, "status", None)
     if isinstance(error, ImportError):
         return errno.ENOSYS, f"a package is missing ({str(error).rstrip('.')})"
+    if isinstance(error, ValueError) and str(error).startswith("Protocol not known"):
+        return errno.ENOSYS, "fsspec knows no such protocol"
     if "Credential" in kind or "ProfileNotFound" in kind:
         return errno.EACCES, "no credentials were found"
     if isinstance(error, PermissionError) or status in (401, 403) or "Authentication" in kind:

@@ -204,6 +204,11 @@ def folder_mark(folder: Path) -> str:
     return f"{status.st_ino} {os.statvfs(folder).f_fsid} {volume}{born}".strip()
 
 
+def drive_in(mark: str) -> str:
+    """A `folder_mark` less the folder's number. On macOS it still has the folder's birth."""
+    return mark.partition(" ")[2]
+
+
 def mounted_drives() -> list[Path]:
     """On Linux none of the network's, since one that is gone would keep us waiting."""
     try:

@@ -34,7 +34,7 @@ class VideoFiles:
         if is_readable and self.shots.keys.is_content_of(row, path):
             return path
         source = self.shots.origin.source_of(table.videos[table.video_of[row]].path or "")
-        trouble = drives.trouble_with(source)
+        trouble = drives.trouble_with(source, self.shots.origin.sources)
         if is_readable and not trouble:
             raise NotFoundError(f"{path} has changed since it was indexed: run `shotseek index`.")
         raise NotFoundError(

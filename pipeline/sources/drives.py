@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from shotseek.extractors.remote import RemotePath, locate
-from shotseek.operating_system import folder_mark, is_address, mounted_drives
+from shotseek.operating_system import drive_in, folder_mark, is_address, mounted_drives
 from shotseek.pipeline.common.reports import SourceStatus
 from shotseek.pipeline.sources.source import listed_path
 from shotseek.pipeline.store.origin import Landmark, SourceRecord
@@ -27,6 +27,28 @@ MISSING, EMPTY, OTHER = "is not there", "is empty", "holds other videos"
 def mark_of(root: str) -> str | None:
     """An address is never that of another drive."""
     return None if is_address(root) else folder_mark(Path(root))
+
+
+def is_in_place(source: SourceRecord, mark: str | None, among: Sequence[SourceRecord]) -> bool:
+    """Whether the folder with this mark is surely the source's, whatever it holds now.
+
+    A store's only source may have been made anew on its drive, as the first release allowed.
+    """
+    if not (source.mark and mark):
+        return True
+    if len(among) == 1:
+        return drive_in(source.mark) == drive_in(mark)
+    return source.mark == mark
+
+
+def has_moved_to(place: str, source: SourceRecord, paths: Sequence[str]) -> bool:
+    """Only the very folder may lack some of the videos, since any other may be an older copy."""
+    if not (source.landmarks and holds(place, source, paths)):
+        return False
+    with suppress(OSError):
+        if source.mark and source.mark == mark_of(place):
+            return True
+    return holds(place, source, paths, wholly=True)
 
 
 def _sample(file: Path) -> tuple[int, str]:
@@ -98,7 +120,7 @@ def places_to_look(source: SourceRecord) -> Iterator[str]:
                 yield str(place)
 
 
-def trouble_with(source: SourceRecord) -> str | None:
+def trouble_with(source: SourceRecord, among: Sequence[SourceRecord]) -> str | None:
     """Why its videos cannot be played now, from a quick look. It follows the source's place."""
     place = locate(source.place)
     try:
@@ -114,7 +136,7 @@ def trouble_with(source: SourceRecord) -> str | None:
         return MISSING
     except OSError as error:
         return f"cannot be listed: {error.strerror}"
-    if not source.landmarks or source.mark == mark_of(source.root):
+    if not source.landmarks or is_in_place(source, mark_of(source.root), among):
         return None
     return (
         None if any(_is_landmark(place / each.path, each) for each in source.landmarks) else OTHER
@@ -136,7 +158,7 @@ def look_at(sources: Sequence[SourceRecord]) -> list[SourceStatus]:
     troubles: list[str | None] = ["does not answer"] * len(sources)
 
     def look(number: int) -> None:
-        troubles[number] = trouble_with(sources[number])
+        troubles[number] = trouble_with(sources[number], sources)
 
     is_remote = any(is_address(each.place) for each in sources)
     threads = [threading.Thread(target=look, args=[n], daemon=True) for n in range(len(sources))]

@@ -45,7 +45,7 @@ def test_a_source_is_added_and_dropped_and_no_id_changes(drive, run, store, cli)
     assert f"Source: {other} (DCIM, 2 videos)" in cli("status", "--store", store).out
 
     opened = shotseek.open(store)
-    assert opened.file("y-DCIM:/a_2") == third / "a.mp4"
+    assert opened.file(opened.shot("y-DCIM:/a_2").reference) == third / "a.mp4"
     for folder, videos in (
         (one, {"a"}),
         ("one", {"a"}),
@@ -100,10 +100,10 @@ def test_an_unplugged_drive_stays_searchable_and_is_asked_for(two, drive, run, s
     assert (summary.decoded, [each.connected for each in summary.sources]) == ({}, [1, 1, 0])
 
 
-def test_another_drive_replaces_the_only_source_only_if_that_is_allowed(drive, run):
+def test_another_drive_replaces_the_only_source_only_if_that_is_allowed(drive, run, monkeypatch):
     run(card := drive("card", a=0, b=1))
-    card.rename(card.with_name("away"))
     drive("card", a=2, b=3)
+    monkeypatch.setattr(drives, "folder_mark", lambda folder: "1 another-volume")
     with pytest.raises(shotseek.InputError, match="holds other videos than it did"):
         run(card)
     assert run(allow_removal=True).decoded == {"cpu": 2}
@@ -175,3 +175,67 @@ def test_v3c_keeps_its_official_ids_in_any_source(run, store, tmp_path):
     assert {hit.shot for hit in shotseek.open(store).shots()} == {
         *("shot1_1", "shot2_1", "shotV3C2:/1_1")
     }
+
+
+def test_a_copy_within_another_source_is_not_taken_for_it(two, drive, run, store, monkeypatch):
+    one, other = two
+    shutil.copytree(other, one / "other")
+    run()
+    before = places(store)
+    other.rename(other.with_name("away"))
+    monkeypatch.setattr(drives, "mounted_drives", lambda: [one])
+    assert (run().published, places(store)) == (False, before)
+
+
+def test_an_older_copy_does_not_cost_an_unplugged_drive_its_videos(two, drive, run, store):
+    one, other = two
+    drive("other", d=4)
+    run(one)
+    before = places(store)
+    away, copy = other.rename(other.with_name("away")), drive("copy", a=2, d=4)
+    with pytest.raises(shotseek.InputError, match="older or partial copy of other"):
+        run(copy)
+    assert run([one, copy]).decoded == {}
+    assert before.items() < places(store).items()
+
+    (away / "d.mp4").unlink()  # which on the drive itself is a deletion
+    summary = run([one, away], drop_sources="copy")
+    assert [(s.name, s.place, s.videos) for s in summary.sources[1:]] == [("other", str(away), 2)]
+
+
+def test_a_source_that_is_named_for_a_dropped_one_moves_no_other(two, drive, run, store):
+    run(drive("new", a=4, b=5), drop_sources="other")
+    assert [*places(store)] == ["a", "b", "new:/a", "new:/b"]
+
+
+def test_a_link_to_a_source_is_no_other_source(two, drive, run, store):
+    (link := store.with_name("link")).symlink_to(two[1])
+    assert not run([two[0], link]).published
+    (two[0] / "out").symlink_to(drive("third", a=4))
+    for within in (link / "day", two[0] / "out"):
+        with pytest.raises(shotseek.InputError, match="indexed twice"):
+            run(add_sources=within)
+
+
+def test_the_only_source_may_be_made_anew_on_its_drive(drive, run, store):
+    run(videos := drive("videos", a=0, b=1))
+    videos.rename(videos.with_name("old"))
+    drive("videos", a=2, b=3)
+    with pytest.raises(shotseek.NotFoundError, match="has changed since it was indexed"):
+        shotseek.open(store).file("a_1")
+    assert shotseek.open(store).sources()[0].connected
+    assert run().decoded == {"cpu": 2}
+
+
+def test_new_settings_do_not_hide_an_unplugged_drive(two, run):
+    away = two[1].rename(two[1].with_name("away"))
+    with pytest.raises(shotseek.InputError, match=r"could not be searched.* Connect the drive"):
+        run(sampling="adaptive")
+    assert run(sampling="adaptive", allow_removal=True).models == {"colours": 4}
+    away.rename(two[1])
+    assert run().models == {"colours": 8}
+
+
+def test_an_unknown_protocol_is_named_as_the_fault(run):
+    with pytest.raises(shotseek.InputError, match="fsspec knows no such protocol"):
+        run("s4://bucket/films")

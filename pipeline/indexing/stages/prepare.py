@@ -15,6 +15,7 @@ from shotseek.pipeline.indexing.profiles import Profile
 from shotseek.pipeline.indexing.request import IndexRequest
 from shotseek.pipeline.indexing.settings import Settings
 from shotseek.pipeline.indexing.stages.catalogue import shots_without_video
+from shotseek.pipeline.indexing.stages.removals import check_offline_stay_searchable
 from shotseek.pipeline.indexing.stages.sources import find_sources
 from shotseek.pipeline.indexing.stages.survey import mode_for_imported
 from shotseek.pipeline.indexing.worker.text_readers import reader_module
@@ -109,7 +110,10 @@ def prepare(request: IndexRequest, is_at_rest: IsAtRest | None = None) -> IndexJ
     wanted = {SPEECH: settings.speech, SCREEN_TEXT: settings.screen_text}
     texts = [_text_column(name, weights) for name, is_wanted in wanted.items() if is_wanted]
     columns = list(features.values())
-    return IndexJob(path, settings, machine, columns, cards, folders, listing, commits, texts)
+    job = IndexJob(path, settings, machine, columns, cards, folders, listing, commits, texts)
+    if store and listing and not request.allow_removal:
+        check_offline_stay_searchable(store, listing, [cards[name] for name in job.default_models])
+    return job
 
 
 def _text_column(name: str, weights: Path | None) -> ColumnSpec:

@@ -6,7 +6,7 @@ only the videos of the last run that came to its end, so publishing on the way d
 
 import json
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -16,9 +16,11 @@ from shotseek.extractors import dvd
 from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.common.reports import Problem
 from shotseek.pipeline.indexing.stages.catalogue import shot_table
+from shotseek.pipeline.models.card import Card
 from shotseek.pipeline.sources.collection import Collection
 from shotseek.pipeline.sources.files import Listing, printable
 from shotseek.pipeline.sources.source import listed_path
+from shotseek.pipeline.store.features import is_extractable
 from shotseek.pipeline.store.generation import Generation, undamaged_generation
 from shotseek.pipeline.store.origin import SourceRecord, prefix_of
 from shotseek.pipeline.store.seals import reading
@@ -137,3 +139,24 @@ def check_removals(store: Store, collection: Collection, allowed: bool) -> Remov
             "--allow-removal."
         )
     return removals
+
+
+def check_offline_stay_searchable(store: Store, listing: Listing, cards: Sequence[Card]) -> None:
+    """`cards` are those to search with. Other ones than before may need the videos decoded."""
+    if not (listing.offline and cards and (generation := undamaged_generation(store))):
+        return
+    manifest, shots = generation.manifest, generation.shots
+    before = {manifest.models[name] for name in manifest.default_models}
+    if before <= {card.id for card in cards}:
+        return
+    sources = manifest.origin.sources
+    is_away = [
+        bool(v.path) and prefix_of(v.path or "", sources) in listing.offline for v in shots.videos
+    ]
+    keys = shots.keys[np.array(is_away, bool)[shots.video_of]]
+    needs = ([each for each in card.inputs if is_extractable(each)] for card in cards)
+    if not any(all(store.column(each).has(keys).all() for each in inputs) for inputs in needs):
+        raise InputError(
+            "With these settings, an offline source's videos could not be searched until they are "
+            f"decoded again. {' '.join(listing.advice)} Or pass --allow-removal."
+        )

@@ -5,7 +5,7 @@ A source leaves a store only when it is dropped. One that is not at hand is *off
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -18,7 +18,7 @@ from shotseek.pipeline.sources import drives
 from shotseek.pipeline.sources.collection import check_mode
 from shotseek.pipeline.sources.exclusions import Exclusions, remembered_form
 from shotseek.pipeline.sources.files import Listing, absence, printable, walk
-from shotseek.pipeline.sources.source import forget_listings
+from shotseek.pipeline.sources.source import forget_listings, source_at
 from shotseek.pipeline.store.generation import undamaged_generation
 from shotseek.pipeline.store.origin import PREFIX_END, SourceRecord, prefix_of
 from shotseek.pipeline.store.store import Store
@@ -39,7 +39,7 @@ def find_sources(store: Store | None, settings: Settings, request: ShotOptions) 
         sources.drop(name)
     if request.source:
         sources.name(request.source, given.allow_removal)
-    elif given.allow_removal and len(sources.now) == 1 and not given.add_sources:
+    elif given.allow_removal and sources.is_single and not given.add_sources:
         sources.name(sources.now[0].place, may_replace=True)
     for place in given.add_sources:
         sources.add(place)
@@ -77,8 +77,16 @@ class _Sources:
                 paths.setdefault(prefix, []).append(video.path.removeprefix(prefix))
         return paths
 
-    def _is_at(self, place: str, source: SourceRecord, wholly: bool = False) -> bool:
-        return drives.holds(place, source, self._paths.get(source.prefix, []), wholly)
+    @property
+    def is_single(self) -> bool:
+        """Whether the store has one source, and this run has so far neither added nor dropped."""
+        return len(self._before) == len(self.now) == 1
+
+    def _is_at(self, place: str, source: SourceRecord) -> bool:
+        return drives.holds(place, source, self._paths.get(source.prefix, []))
+
+    def _has_moved_to(self, place: str, source: SourceRecord) -> bool:
+        return drives.has_moved_to(place, source, self._paths.get(source.prefix, []))
 
     def drop(self, given: str) -> None:
         named = [each for each in self.now if each.name == given.removesuffix("/").rstrip(":")]
@@ -93,19 +101,28 @@ class _Sources:
         here = [each for each in self.now if each.place == place]
         if here:
             self._vouched |= {here[0].prefix} if may_replace and len(here) == 1 else set()
-        elif len(self.now) == 1:
+        elif self.is_single:
             self._move(self.now[0], place)
+        elif source := next((each for each in self.now if self._has_moved_to(place, each)), None):
+            self._move(source, place)
         elif source := next((each for each in self.now if self._is_at(place, each)), None):
+            if not may_replace:
+                raise InputError(
+                    f"{place} may be an older or partial copy of {source.name}, so nothing was "
+                    "removed: keep both with --add-source, or put it in that source's place with "
+                    "--allow-removal."
+                )
             self._move(source, place)
         else:
             self._new(place)
 
     def add(self, place: str) -> None:
-        here = [each for each in self.now if each.place == place]
-        if any(not self._is_swapped(each, walk(each)) for each in here):
+        here = [each for each in self.now if _real(each.place) == _real(place)]
+        with_it = [*self.now, SourceRecord.only("")]  # so that none counts as the only one
+        if any(not self._is_swapped(each, walk(each), with_it) for each in here):
             return
-        for source in self.now:
-            if source not in here and self._is_at(place, source) and drives.trouble_with(source):
+        for source in (each for each in self.now if each not in here):
+            if self._has_moved_to(place, source) and drives.trouble_with(source, with_it):
                 return self._move(source, place)
         self._new(place)
 
@@ -122,17 +139,16 @@ class _Sources:
         self.now.append(SourceRecord(name, place, "" if is_first else name + PREFIX_END, place))
 
     def _check_apart(self, place: str, but: SourceRecord | None = None) -> None:
-        for other in self.now:
-            inner, outer = sorted((place, other.place), key=len, reverse=True)
-            if other != but and inner.startswith(f"{outer}/"):
-                raise InputError(
-                    f"{inner} lies within {outer}, so its videos would be indexed twice: "
-                    "name only one of them, or drop the other with --drop-source."
-                )
+        if nested := _nested(place, (each.place for each in self.now if each != but)):
+            raise InputError(
+                f"{nested[0]} lies within {nested[1]}, so its videos would be indexed twice: "
+                "name only one of them, or drop the other with --drop-source."
+            )
 
-    def _is_swapped(self, source: SourceRecord, found: Listing) -> bool:
+    def _is_swapped(self, source: SourceRecord, found: Listing, among: list[SourceRecord]) -> bool:
         """Whether its place has videos, but those of another drive."""
-        if source.prefix in self._vouched or source.mark in (None, found.sources[0].mark):
+        mark = found.sources[0].mark
+        if source.prefix in self._vouched or drives.is_in_place(source, mark, among):
             return False
         if not source.landmarks or not (found.names or found.passed_over):
             return False
@@ -140,7 +156,7 @@ class _Sources:
 
     def _look(self, source: SourceRecord, exclusions: Exclusions) -> Listing:
         found = walk(source, exclusions)
-        if self._is_swapped(source, found):
+        if self._is_swapped(source, found, max(self.now, self._before, key=len)):
             return Listing([source], offline={source.prefix: drives.OTHER})
         if not (found.names or found.offline or found.excluded) and source.videos:
             trouble = "holds no videos" if found.passed_over else drives.EMPTY
@@ -148,12 +164,15 @@ class _Sources:
         return found
 
     def _found_elsewhere(self, source: SourceRecord, taken: set[str]) -> str | None:
-        """No video may be lacking there, for it may be an older copy."""
+        """Never within or around another source, whose own videos those are."""
         if not source.landmarks or source.prefix in self._vouched:
             return None
         others = (each.place for each in self.now if each.mark)  # two drives may swap places
         places = itertools.chain(others, drives.places_to_look(source))
-        return next((p for p in places if p not in taken and self._is_at(p, source, True)), None)
+        theirs = {*taken, *(each.place for each in self.now if each != source)}
+        used = {*map(_real, taken)}
+        free = (p for p in places if _real(p) not in used and not _nested(p, theirs))
+        return next((place for place in free if self._has_moved_to(place, source)), None)
 
     def listing(self, exclusions: Exclusions) -> Listing:
         found = [self._look(source, exclusions) for source in self.now]
@@ -174,11 +193,23 @@ class _Sources:
                 raise (NoVideosYet if is_empty and not old else InputError)(absence(each))
             if old and is_named:
                 listing.moved.append((old, source))
-        is_only = len(self._before) == len(found) == 1
         is_kept = any(s.videos for s in listing.sources if s.prefix in listing.offline)
-        if not listing.names and (is_only or not is_kept):
+        if not listing.names and (self.is_single or not is_kept):
             raise NoVideosYet(absence(found[0]))
         return listing
+
+
+def _real(place: str) -> str:
+    return source_at(place).real(place)
+
+
+def _nested(place: str, others: Iterable[str]) -> tuple[str, str] | None:
+    """The inner and the outer one, if it lies within one of the others or around one."""
+    for other in others:
+        for inner, outer in ((place, other), (other, place)):
+            if inner.startswith(f"{outer}/") or _real(inner).startswith(f"{_real(outer)}/"):
+                return inner, outer
+    return None
 
 
 def _pass_over_namesakes(listing: Listing, parts: list[Listing]) -> None:
