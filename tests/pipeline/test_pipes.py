@@ -55,7 +55,7 @@ def test_one_pipe_may_hold_both_splits(piped):
 
 def test_indexing_may_read_its_concepts_again(piped, tmp_path, monkeypatch):
     pipe = piped("dog\ncat\n")
-    monkeypatch.setattr("shotseek.pipeline.indexing.driver.prepare", lambda _: read_concepts(pipe))
+    monkeypatch.setattr("shotseek.pipeline.indexing.driver.prepare", lambda *_: read_concepts(pipe))
     monkeypatch.setattr("shotseek.flows.running.run_now", lambda *_, **__: read_concepts(pipe))
     assert shotseek.index(tmp_path, tmp_path / "store", concepts=pipe) == ["dog", "cat"]
 

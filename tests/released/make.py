@@ -24,6 +24,12 @@ from tests.support.videos import write_video
 QUERY = "a red wall NOT blue"
 
 
+def hits_by_mode(store):
+    with shotseek.open(store) as opened:
+        modes = ("embedding", "concept", "fusion")
+        return {mode: asdict(opened.search(QUERY, mode=mode))["hits"] for mode in modes}
+
+
 def make(name, source, scratch):
     BACKBONES.update(probes.PROBES)
     for probe in probes.PROBES:
@@ -56,10 +62,23 @@ def make(name, source, scratch):
     np.save(scratch / "features.npy", np.array([[1.0, 2], [3, 4]]))
     shotseek.import_features(scratch, store, name="mine", rows="shots")
 
+    expected = {"query": QUERY, "hits_of_first_source": hits_by_mode(store)}
+
+    # A second drive, which the tests will find unplugged, and users' own work.
+    write_video(
+        (drive := source.with_name(f"{source.name}-drive")) / "far.mp4", [("red", 9)], first=400
+    )
+    (drive / "far.srt").write_text("1\n00:00:00,000 --> 00:00:00,300\nHello from afar.\n")
+    try:
+        run_index(None, store, add_sources=drive, exclude="proxies")
+    finally:
+        shutil.rmtree(drive)
+
     with shotseek.open(store) as opened:
-        modes = ("embedding", "concept", "fusion")
-        hits = {mode: asdict(opened.search(QUERY, mode=mode))["hits"] for mode in modes}
-        expected = {"query": QUERY, "status": asdict(opened.status()), "hits": hits}
+        opened.collection("Best").add("trip_2", note="The green one")
+        opened.saved_concepts().save("our sea", like="sea_1", unlike="trip_1")
+        expected |= {"status": asdict(opened.status()), "hits": hits_by_mode(store)}
+        del expected["status"]["sources"]  # they tell what is connected now
     (sample / "expected.json").write_text(json.dumps(expected, indent=1))
     shutil.rmtree(store / "cache")
     shutil.copytree(source, sample / "videos")

@@ -15,9 +15,9 @@ def sample(request, tmp_path):
     return unpack_release(request.param, tmp_path)
 
 
-def check_hits(store, sample):
+def check_hits(store, sample, key="hits"):
     expected = json.loads((sample / "expected.json").read_text())
-    for mode, hits in expected["hits"].items():
+    for mode, hits in expected.get(key, expected["hits"]).items():
         results = shotseek.open(store).search(expected["query"], mode=mode)
         assert [(hit.shot, hit.start, hit.end) for hit in results] == [
             (hit["shot"], hit["start"], hit["end"]) for hit in hits
@@ -36,19 +36,28 @@ def test_the_store_opens_whole(sample):
 
 
 def test_the_store_is_updated_with_nothing_extracted_again(sample, weights):
+    videos = shotseek.open(sample / "store").status().videos
     write_video(sample / "videos/new.mp4", [("yellow", 25)], first=300)
     summary = run_index(sample / "videos", sample / "store", weights=str(weights()))
-    assert (summary.decoded, summary.videos, summary.repaired) == ({"cpu": 1}, 3, 0)
+    assert (summary.decoded, summary.videos, summary.repaired) == ({"cpu": 1}, videos + 1, 0)
     shotseek.gc(sample / "store")
     opened = shotseek.open(sample / "store")
     assert opened.search("a yellow wall")[0].shot == "new_1"
     assert opened.features("mine", "trip_1").tolist() == [[1, 2]]
 
 
+def test_users_work_and_an_unplugged_drive_are_kept(tmp_path):
+    opened = shotseek.open(unpack_release("format-2", tmp_path) / "store")
+    [item] = opened.collection("best").read()
+    assert (item.hit.shot, item.note) == ("trip_2", "The green one")
+    assert opened.search("our sea")[0].shot == "sea_1"
+    assert [hit.shot for hit in opened.search(said="from afar")] == ["videos-drive:/far_1"]
+
+
 def test_the_model_ranks_as_it_did(sample, weights):
     options = {"models": [str(sample / "colours")], "weights": str(weights())}
     run_index(sample / "videos", sample / "fresh", **options)
-    check_hits(sample / "fresh", sample)
+    check_hits(sample / "fresh", sample, "hits_of_first_source")
 
 
 @pytest.mark.parametrize("marker", ["store/shotseek.json", "colours/model.json"])
