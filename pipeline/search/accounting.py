@@ -20,10 +20,8 @@ def ignored_words(retrieved: Retrieved) -> list[str]:
     ]
 
 
-def shots_by_video(
-    rows: NDArray, ranking: Ranking, retrieved: Retrieved, table: ShotTable
-) -> dict[str, int]:
+def shots_by_video(rows: NDArray, ranking: Ranking, table: ShotTable) -> dict[str, int]:
     """For the video of each of the rows, how many of its shots the search would list ungrouped."""
-    among = ranking.followers.among(retrieved.among) if ranking.followers else retrieved.among
+    among = ranking.among
     counts = np.bincount(table.video_of if among is None else table.video_of[among])
     return {table.videos[video].id: int(counts[video]) for video in table.video_of[rows].tolist()}

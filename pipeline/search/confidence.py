@@ -13,6 +13,7 @@ from shotseek.pipeline.search.ranking import Scores
 from shotseek.pipeline.search.words import SHARPNESS
 
 FIRST_CHECKED = 1024
+DIGITS = 3  # of a hit's confidence
 _COMBINE = {"NOT": lambda a, b: np.minimum(a, 1 - b), "AND": np.minimum, "OR": np.maximum}
 
 
@@ -41,6 +42,11 @@ def of_words(matched: NDArray) -> Scores:
     return Scores(lambda rows: (matched if rows is None else matched[rows]) ** SHARPNESS, True)
 
 
+def reach(least: float, confidences: NDArray) -> NDArray[np.bool_]:
+    """As hits show them, so that a hit that shows 0.5 is neither weak nor left out by 0.5."""
+    return confidences.astype(float).round(DIGITS) >= least
+
+
 def at_least(least: float, confidence: Scores | None, among: NDArray | None) -> NDArray | None:
     """Those of the rows, or of all, that reach it."""
     if not least:
@@ -51,6 +57,8 @@ def at_least(least: float, confidence: Scores | None, among: NDArray | None) -> 
             "zero-shot or pretrained model. Run `shotseek index` with --profile zero-shot."
         )
     count = FIRST_CHECKED
-    while len((found := confidence.best(count, among))[0]) == count and found[1][-1] >= least:
+    while True:
+        rows, found = confidence.best(count, among)
+        if len(rows := rows[reach(least, found)]) < count:
+            return np.sort(rows)
         count *= 8
-    return np.sort(found[0][found[1] >= least])

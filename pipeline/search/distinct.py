@@ -1,6 +1,6 @@
 """Fold copies and near-copies of a shot into the best of them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from shotseek.pipeline.store.shot_table import ShotTable
 CUT_ALIKE, USUAL, APART = 0.90, 0.95, 0.975
 SAME_SECONDS, NEXT_SECONDS = 0.1, 1.0
 FEWEST_SEEN, MOST_SEEN = 256, 8192  # of the best shots; any after those are listed as they come
+SEEN_BEFORE_GROUPING = 1024
 
 
 def least_cosines(table: ShotTable, row: int, others: NDArray) -> NDArray:
@@ -28,29 +29,56 @@ def least_cosines(table: ShotTable, row: int, others: NDArray) -> NDArray:
     return np.where(table.video_of[others] == table.video_of[row], in_same_video, in_other_video)
 
 
+class Copies:
+    """Each shot is compared with those that were met before it, and were no copies."""
+
+    def __init__(
+        self, table: ShotTable, index: ModelIndex, may_fold: Callable[[int, int], bool]
+    ) -> None:
+        """`may_fold` is asked about a row, and an earlier one that it looks like."""
+        self._table, self._index, self._may_fold = table, index, may_fold
+        self.of: dict[int, list[int]] = {}  # for each row that is kept, in order
+        self.folded: list[int] = []
+        self._kept = np.empty((0, index.dim), np.float32)
+
+    def meet(self, rows: NDArray) -> None:
+        new = rows[~np.isin(rows, [*self.of, *self.folded])]
+        for start in range(0, len(new), FEWEST_SEEN):
+            self._fold(new[start : start + FEWEST_SEEN])
+
+    def _fold(self, rows: NDArray) -> None:
+        vectors = self._index.embeddings(rows)
+        above = np.concatenate([self._kept, vectors])
+        their_rows = np.array([*self.of, *rows], np.intp)
+        is_kept = np.arange(len(above)) < len(self._kept)
+        for place, cosines in enumerate(vectors @ above.T, start=len(self._kept)):
+            row, near = int(their_rows[place]), np.flatnonzero(is_kept & (cosines >= CUT_ALIKE))
+            near = near[cosines[near] >= least_cosines(self._table, row, their_rows[near])]
+            alike = their_rows[near[np.argsort(-cosines[near], kind="stable")]].tolist()
+            first = next((n for n in alike if self._may_fold(row, n)), None)
+            if first is None:
+                self.of[row], is_kept[place] = [], True
+            else:
+                self.of[first].append(row)
+                self.folded.append(row)
+        self._kept = above[is_kept]
+
+
 class Folding:
     """A longer list starts with the shorter one, since each shot only meets those above it."""
 
-    def __init__(
-        self,
-        best: Callable[[int], Ranked],
-        table: ShotTable,
-        index: ModelIndex,
-        words_of: Callable[[int], Hashable],
-    ) -> None:
-        """Shots that look alike stay apart if the search found other words in them."""
-        self._best, self._table, self._index, self._words_of = best, table, index, words_of
-        self.copies: dict[int, list[int]] = {}  # for each row that is kept, in order
+    def __init__(self, best: Callable[[int], Ranked], copies: Copies) -> None:
+        self._best, self._copies = best, copies
         self._scores: dict[int, float] = {}  # of every row that was seen
-        self._kept = np.empty((0, index.dim), np.float32)
+        self._listed: list[int] = []
         self._asked = 0
 
     def best(self, k: int) -> Ranked:
         while self._has_more and self._asked < min(MOST_SEEN, max(FEWEST_SEEN, 2 * k)):
             self._see_more()
-        while self._has_more and self._asked < MOST_SEEN and len(self.copies) < k:
+        while self._has_more and self._asked < MOST_SEEN and len(self._listed) < k:
             self._see_more()
-        rows = np.array([*self.copies][:k], np.intp)
+        rows = np.array(self._listed[:k], np.intp)
         scores = np.array([self._scores[row] for row in rows.tolist()], np.float32)
         if len(rows) == k or not self._has_more:
             return rows, scores
@@ -67,21 +95,5 @@ class Folding:
         rows, scores = self._best(self._asked)
         new = ~np.isin(rows, [*self._scores])
         self._scores |= zip(rows[new].tolist(), scores[new].tolist(), strict=True)
-        for start in range(0, new.sum(), FEWEST_SEEN):
-            self._fold(rows[new][start : start + FEWEST_SEEN])
-
-    def _fold(self, rows: NDArray) -> None:
-        vectors = self._index.embeddings(rows)
-        above = np.concatenate([self._kept, vectors])
-        their_rows = np.array([*self.copies, *rows], np.intp)
-        is_kept = np.arange(len(above)) < len(self._kept)
-        for place, cosines in enumerate(vectors @ above.T, start=len(self._kept)):
-            row, near = int(their_rows[place]), np.flatnonzero(is_kept & (cosines >= CUT_ALIKE))
-            near = near[cosines[near] >= least_cosines(self._table, row, their_rows[near])]
-            alike = their_rows[near[np.argsort(-cosines[near], kind="stable")]].tolist()
-            first = next((n for n in alike if self._words_of(n) == self._words_of(row)), None)
-            if first is None:
-                self.copies[row], is_kept[place] = [], True
-            else:
-                self.copies[first].append(row)
-        self._kept = above[is_kept]
+        self._copies.meet(rows[new])
+        self._listed += [row for row in rows[new].tolist() if row in self._copies.of]

@@ -35,8 +35,11 @@ class Examples:
 
 def examples_fit(
     examples: Examples, models: LoadedModels, ensemble: Mapping[str, float], exact: bool
-) -> tuple[Fit, dict[str, float]]:
-    """By the models that can embed the examples, which are returned too."""
+) -> tuple[Fit | None, dict[str, float]]:
+    """By the models that can embed the examples, which are returned too.
+
+    There is no fit if shots are only unliked, and none of them has an embedding.
+    """
     scorers = {name: models.scorer(name) for name in ensemble}
     liked, unliked = (
         {name: _vectors(scorer, each) for name, scorer in scorers.items()}
@@ -44,6 +47,8 @@ def examples_fit(
     )
     needed = liked if examples.like else unliked
     if not any(needed.values()):
+        if not examples.like:
+            return None, dict(ensemble)
         why = (
             "has an embedding of the example, since that shot lacks their features"
             if all(isinstance(each, int) for each in examples.like)
@@ -57,10 +62,13 @@ def examples_fit(
     ]
     scores = Scores(partial(mix, terms), any(signal.true_scores for _, signal in terms))
     main = max(able, key=lambda name: (bool(scorers[name].model.yardstick), able[name]))
-    if not (nearest := most_confident(scorers[main].cosines(v, exact) for v in liked[main])):
+    if not (nearest := _nearest(scorers[main], liked[main], exact)):
         return Fit(scores), able
-    confidence = Scores(lambda rows: _alike(nearest.at(rows)), True)
-    return Fit(scores, confidence if scorers[main].model.yardstick else None, nearest.at), able
+    judged = nearest if scorers[main].model.yardstick else None
+    if not judged and (lender := models.lender_of_confidence(able)):
+        scorer = models.scorer(lender)
+        judged = _nearest(scorer, _vectors(scorer, examples.like), exact)
+    return Fit(scores, judged and _alike(judged), nearest.at), able
 
 
 def vector_fit(vector: NDArray, scorer: Scorer, exact: bool) -> Fit:
@@ -89,5 +97,12 @@ def _direction(scorer: Scorer, liked: list[NDArray], unliked: list[NDArray]) -> 
     return direction / max(np.linalg.norm(direction), 1e-12)
 
 
-def _alike(cosines: NDArray) -> NDArray:
-    return (1 + np.tanh((cosines - ALIKE) / ALIKE_WIDTH / 2)) / 2
+def _nearest(scorer: Scorer, vectors: list[NDArray], exact: bool) -> Scores | None:
+    """Each row's cosine to the nearest of them."""
+    return most_confident(scorer.cosines(vector, exact) for vector in vectors)
+
+
+def _alike(cosines: Scores) -> Scores:
+    return Scores(
+        lambda rows: (1 + np.tanh((cosines.at(rows) - ALIKE) / ALIKE_WIDTH / 2)) / 2, True
+    )

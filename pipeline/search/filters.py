@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shotseek.indexes.text.terms import words
+from shotseek.pipeline.common.errors import InputError
 from shotseek.pipeline.search.request import Orientation, SearchOptions, SearchRequest
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.search.words import checked_words
@@ -82,6 +83,14 @@ def by_orientation(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool
     if not options.orientation:
         return None
     return _by_facts(shots, lambda facts: _orientation(facts) == options.orientation)
+
+
+def marked_rows(shots: ShotLookup, request: SearchRequest) -> tuple[list[int], list[int]]:
+    """Those of the liked shots and of the unliked, each once."""
+    like, unlike = (list(dict.fromkeys(map(shots.row, e))) for e in (request.like, request.unlike))
+    if both := [row for row in like if row in unlike]:
+        raise InputError(f"{shots.table.ids[both[0]]} cannot be both liked and unliked.")
+    return like, unlike
 
 
 def not_unliked(shots: ShotLookup, options: SearchOptions) -> NDArray[np.bool_] | None:

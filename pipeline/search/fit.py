@@ -18,9 +18,17 @@ class Fit:
 
 
 def most_confident(confidences: Iterable[Scores | None]) -> Scores | None:
+    return _of_known(np.maximum, confidences)
+
+
+def least_confident(confidences: Iterable[Scores | None]) -> Scores | None:
+    return _of_known(np.minimum, confidences)
+
+
+def _of_known(pick: np.ufunc, confidences: Iterable[Scores | None]) -> Scores | None:
     if not (known := [each for each in confidences if each]):
         return None
-    return Scores(lambda rows: reduce(np.maximum, (each.at(rows) for each in known)), True)
+    return Scores(lambda rows: reduce(pick, (each.at(rows) for each in known)), True)
 
 
 def together(first: Fit, second: Fit, second_share: float = 0.5) -> Fit:

@@ -5,13 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial, reduce
 
+import numpy as np
+from numpy.typing import NDArray
+
 from shotseek.pipeline.common.errors import NotFoundError
 from shotseek.pipeline.common.results import SavedConcept
 from shotseek.pipeline.concepts.bank import key_of
 from shotseek.pipeline.concepts.words import words
 from shotseek.pipeline.search import confidence
 from shotseek.pipeline.search.examples import Examples, examples_fit
-from shotseek.pipeline.search.fit import Fit, most_confident, together
+from shotseek.pipeline.search.fit import Fit, least_confident, most_confident, together
 from shotseek.pipeline.search.loaded_models import LoadedModels
 from shotseek.pipeline.search.model_query import ModelQuery, sentence_scores
 from shotseek.pipeline.search.query import Query, combine, parse, sentences
@@ -59,10 +62,11 @@ class Fitting:
         return Fit(scores, sure, next((fits[t].cosines for t in fits if not negated[t]), None))
 
     def _of_sentence(self, text: str, by_model: Sequence[ModelQuery]) -> Fit:
-        fits = [self._of_saved(each) for each in self._saved.named_in(text)]
-        if not self._saved.are_all_of(text):
-            fits.append(self._of_words(text, by_model))
-        return reduce(_all_of, fits)
+        saved = [self._of_saved(each) for each in self._saved.named_in(text)]
+        rest = [] if self._saved.are_all_of(text) else [self._of_words(text, by_model)]
+        # The sentence cannot be sure of a name that only the saved concepts understand.
+        sure = least_confident(each.confidence for each in saved or rest)
+        return replace(reduce(together, [*saved, *rest]), confidence=sure)
 
     def _of_words(self, text: str, by_model: Sequence[ModelQuery]) -> Fit:
         exact, count = self._request.exact, len(self._shots.table)
@@ -78,13 +82,8 @@ class Fitting:
 
     @cached_property
     def _outside_judges(self) -> list[ModelQuery]:
-        """The store's zero-shot model speaks for one that was adapted from an encoder.
-
-        A model that was trained from scratch may know things that no encoder has words for.
-        """
-        recipes = {self._models.model(name).card.recipe for name in self._ensemble}
-        names = self._models.with_yardsticks[:1] if "pretrained" in recipes else []
-        return self._reading(dict.fromkeys(names, 1.0), [])
+        lender = self._models.lender_of_confidence(self._ensemble)
+        return self._reading({lender: 1.0} if lender else {}, [])
 
     def _as_required_concept(self, text: str) -> list[Scores]:
         """A list of the shots that have a concept must not doubt that they have it."""
@@ -106,13 +105,29 @@ class Fitting:
             by_examples, _ = examples_fit(
                 examples, self._models, self._ensemble, self._request.exact
             )
-            fit = together(fit, by_examples, examples.share) if fit else by_examples
+            fit = (
+                together(fit, by_examples, examples.share)
+                if fit and by_examples
+                else fit or by_examples
+            )
         if not fit:
             raise NotFoundError(
                 f"The store no longer has any example of the saved concept {saved.name!r}: "
                 "save it again, or delete it."
             )
-        return fit
+        unliked = partial(self._zero_for, examples.unlike)
+        return Fit(unliked(fit.scores), fit.confidence and unliked(fit.confidence), fit.cosines)
+
+    def _zero_for(self, shots: Sequence[int], scores: Scores) -> Scores:
+        """They are not left out, since after NOT they are just what is wanted."""
+        if not shots:
+            return scores
+        is_zero = np.isin(self._shots.table.index_shots, shots)
+
+        def at(rows: NDArray | None) -> NDArray:
+            return np.where(is_zero if rows is None else is_zero[rows], 0, scores.at(rows))
+
+        return Scores(at, scores.estimated)
 
     def _rows_left(self, references: Sequence[str]) -> list[int]:
         rows = []
@@ -120,8 +135,3 @@ class Fitting:
             with suppress(NotFoundError):
                 rows.append(self._shots.row(reference))
         return rows
-
-
-def _all_of(first: Fit, second: Fit) -> Fit:
-    """For the saved concepts of one sentence and then the sentence, which only they understand."""
-    return replace(together(first, second), confidence=first.confidence)

@@ -1,5 +1,6 @@
 """A generation's models, each loaded when a search first needs it."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 from threading import RLock
@@ -15,6 +16,7 @@ from shotseek.pipeline.models.model import Model
 from shotseek.pipeline.models.yardstick import has_yardstick
 from shotseek.pipeline.search.ensemble import for_preset, read_weights, shares
 from shotseek.pipeline.search.request import SearchOptions, SearchRequest
+from shotseek.pipeline.search.saved_concepts import saved_names
 from shotseek.pipeline.search.scoring import Scorer
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.search.stored_features import features_index, searchable_features
@@ -42,6 +44,14 @@ class LoadedModels:
         }
         return [name for name in sorted(folders) if has_yardstick(Card.load(folders[name]))]
 
+    def lender_of_confidence(self, names: Iterable[str]) -> str | None:
+        """The store's zero-shot model speaks for one that was adapted from an encoder.
+
+        A model that was trained from scratch may know things that no encoder has words for.
+        """
+        is_adapted = any(self.model(name).card.recipe == "pretrained" for name in names)
+        return next(iter(self.with_yardsticks), None) if is_adapted else None
+
     @property
     def judge_of_copies(self) -> str | None:
         """A zero-shot model if there is one, since training draws different scenes together."""
@@ -51,7 +61,7 @@ class LoadedModels:
     def ensemble(self, options: SearchOptions) -> dict[str, float]:
         """Each model's share of the score."""
         manifest = self._generation.manifest
-        by_example = isinstance(options, SearchRequest) and options.has_example
+        by_example = isinstance(options, SearchRequest) and self._may_use_features(options)
         features = list(self.features) if by_example else []
         if not (manifest.models or features):
             raise StoreError(
@@ -67,6 +77,12 @@ class LoadedModels:
                 options.preset, weights, lambda n: self.scorer(n).model.card.recipe
             )
         return shares(weights)
+
+    def _may_use_features(self, request: SearchRequest) -> bool:
+        """A saved concept brings its own examples."""
+        if request.has_example or (self._generation.manifest.models and not request.models):
+            return request.has_example
+        return bool(saved_names(self._store.path).named_in(request.query))
 
     def banks(self, options: SearchOptions) -> list[ConceptBank]:
         return [self.model(name).bank for name in self.ensemble(options)]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shotseek.pipeline.common.results import WEAK_BELOW, Hit, Match, Part, Results
+from shotseek.pipeline.search import confidence
 from shotseek.pipeline.search.accounting import ignored_words, shots_by_video
 from shotseek.pipeline.search.model_query import unknown_words
 from shotseek.pipeline.search.parts import best_index_rows, part_at
@@ -35,7 +36,7 @@ def page(
         later = _hits(ranking.followers.best(found[0]), retrieved.later, shots)
         hits = [replace(hit, then=follower) for hit, follower in zip(hits, later, strict=True)]
     uses, unknown = [each.use() for each in retrieved.by_model], unknown_words(retrieved.by_model)
-    in_all = shots_by_video(found[0], ranking, retrieved, shots.table) if request.per_video else {}
+    in_all = shots_by_video(found[0], ranking, shots.table) if request.per_video else {}
     return Results(
         request.query,
         shots.generation.number,
@@ -60,7 +61,7 @@ def _nothing_matches(shown: NDArray, ranking: Ranking, retrieved: Retrieved) -> 
         sure = first.true(rows)
         if later and ranking.followers:
             sure = np.minimum(sure, later.true(ranking.followers.best(rows)[0]))
-        return bool((sure.round(3) >= WEAK_BELOW).any())
+        return bool(confidence.reach(WEAK_BELOW, sure).any())
 
     return not (any_is_sure(shown) or any_is_sure(ranking.best(BEST_CHECKED)[0]))
 
@@ -84,7 +85,8 @@ def _hits(found: Ranked, scored: Scored, shots: ShotLookup) -> list[Hit]:
     rows = best_index_rows(scored.by_row, table, shot_rows) if scored.by_row else shot_rows
     concepts = [each for query in scored.by_model for each in query.explain(rows)]
     none = [None] * len(rows)
-    confidences = _rounded(scored.confidence.true(shot_rows), 3) if scored.confidence else none
+    sure = scored.confidence
+    confidences = _rounded(sure.true(shot_rows), confidence.DIGITS) if sure else none
     cosines = _rounded(scored.cosines(rows), 4) if scored.cosines else none
     hits = []
     for rank, (shot, row) in enumerate(zip(shot_rows.tolist(), rows.tolist(), strict=True)):

@@ -178,6 +178,8 @@ class SearchRequest(SearchOptions):
     def _check_example(self) -> Self:
         if self.vector is not None and (self.like or self.unlike or self.picture is not None):
             raise InputError("Search by a vector or by an example, not by both.")
+        if self.min_confidence and not (self.vector is None and self.fuse is None):
+            raise InputError("A search with your own vector or scores has no confidence to filter.")
         return self
 
     @property

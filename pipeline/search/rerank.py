@@ -1,14 +1,15 @@
 """The second step of a search: order the shots by more than their own scores."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shotseek.indexes.model_index import ModelIndex
-from shotseek.pipeline.search.distinct import Folding
+from shotseek.pipeline.search.confidence import reach
+from shotseek.pipeline.search.distinct import SEEN_BEFORE_GROUPING, Copies, Folding
 from shotseek.pipeline.search.order import TimeOrder
 from shotseek.pipeline.search.ranking import Ranked, Scores, maxima, mean_of
 from shotseek.pipeline.search.request import SearchRequest
@@ -16,7 +17,6 @@ from shotseek.pipeline.search.retrieve import Retrieved, Scored
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.search.words import matches_of
 from shotseek.pipeline.store.reading import offsets_of, runs
-from shotseek.pipeline.store.shot_table import ShotTable
 
 PAIRS_AT_ONCE = 1 << 20  # of a shot and a follower: a long list may have a thousand times as many
 
@@ -25,29 +25,54 @@ PAIRS_AT_ONCE = 1 << 20  # of a shot and a follower: a long list may have a thou
 class Ranking:
     best: Callable[[int], Ranked]  # the first so many shots
     followers: "BestFollowers | None"
+    among: NDArray | None  # the shots that it holds, before any are grouped or folded
     copies: Mapping[int, list[int]] = field(default_factory=dict)  # of those, as they are found
 
 
-def rerank(retrieved: Retrieved, shots: ShotLookup, request: SearchRequest) -> Ranking:
-    scores, among, followers = retrieved.first.by_shot, retrieved.among, None
-    if retrieved.later:
-        followers = BestFollowers(retrieved.later.by_shot, shots.order, request.within)
-        scores, among = mean_of(scores, followers.scores), followers.among(among)
-    if request.per_video is None:
-        return Ranking(partial(scores.best, among=among), followers)
-    by_video = partial(best_by_video, scores, among, shots.table.video_of, request.per_video)
-    return Ranking(by_video, followers)
-
-
-def with_copies_folded(
-    ranking: Ranking, scored: Scored, table: ShotTable, index: ModelIndex
+def rerank(
+    retrieved: Retrieved,
+    shots: ShotLookup,
+    request: SearchRequest,
+    copies_by: ModelIndex | None = None,
 ) -> Ranking:
+    """Copies are folded if there is an index to tell them by."""
+    scores, among, followers = retrieved.first.by_shot, retrieved.among, None
+    if later := retrieved.later:
+        followers = BestFollowers(later.by_shot, shots.order, request.within)
+        scores, among = mean_of(scores, followers.scores), followers.among(among)
+        if request.min_confidence and later.confidence and len(among):
+            sure = later.confidence.true(followers.best(among)[0])
+            among = among[reach(request.min_confidence, sure)]
+
+    def best_of(rows: NDArray | None) -> Callable[[int], Ranked]:
+        if request.per_video is None:
+            return partial(scores.best, among=rows)
+        return partial(best_by_video, scores, rows, shots.table.video_of, request.per_video)
+
+    if copies_by is None:
+        return Ranking(best_of(among), followers, among)
+    copies, left = _copies(copies_by, retrieved.first, shots, request), among
+    if request.per_video:  # or copies would take up a video's few places
+        copies.meet(scores.best(SEEN_BEFORE_GROUPING, among)[0])
+        left = np.arange(len(shots.table)) if among is None else among
+        left = left[~np.isin(left, copies.folded)]
+    return Ranking(Folding(best_of(left), copies).best, followers, among, copies.of)
+
+
+def _copies(index: ModelIndex, scored: Scored, shots: ShotLookup, request: SearchRequest) -> Copies:
+    """The unliked shots are met first, so that their copies go with them."""
+    liked, unliked = ({*map(shots.row, each)} for each in (request.like, request.unlike))
+
     @cache
     def words_of(row: int) -> tuple[str, ...]:
         return tuple(each.text for each in matches_of(row, scored.words) if each.kind != "name")
 
-    folding = Folding(ranking.best, table, index, words_of)
-    return replace(ranking, best=folding.best, copies=folding.copies)
+    def may_fold(row: int, into: int) -> bool:
+        return not (row in liked and into in unliked) and words_of(row) == words_of(into)
+
+    copies = Copies(shots.table, index, may_fold)
+    copies.meet(np.array(sorted(unliked), np.intp))
+    return copies
 
 
 def best_by_video(

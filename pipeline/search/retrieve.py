@@ -13,7 +13,7 @@ from shotseek.pipeline.search import confidence
 from shotseek.pipeline.search.concept_filter import with_concepts
 from shotseek.pipeline.search.editing import Edits
 from shotseek.pipeline.search.examples import LIKE_SHARE, Examples, examples_fit, vector_fit
-from shotseek.pipeline.search.filters import kept_rows
+from shotseek.pipeline.search.filters import kept_rows, marked_rows
 from shotseek.pipeline.search.fit import Fit, most_confident, together
 from shotseek.pipeline.search.fitting import Fitting
 from shotseek.pipeline.search.loaded_models import LoadedModels
@@ -130,6 +130,8 @@ def _by_pictures(
         fit = fitting.of_query(query, by_model) if query else None
         fit = together(fit, example, share) if fit and example else fit or example
         assert fit
+        if request.vector is not None:  # or what only the vector finds would be folded away
+            fit = replace(fit, confidence=None)
         by_shot = by_best_part(fit.scores, shots.table)
         sure = fit.confidence and by_best_part(fit.confidence, shots.table)
         return Scored(by_shot, fit.scores, by_model, (), query, sure, fit.cosines)
@@ -160,9 +162,7 @@ def _by_example(
         return vector_fit(vector, models.scorer(name), request.exact), LIKE_SHARE, {name: 1.0}
     if not (request.has_example or request.unlike):
         return None, 0, ensemble
-    like, unlike = (list(dict.fromkeys(map(shots.row, e))) for e in (request.like, request.unlike))
-    if both := [row for row in like if row in unlike]:
-        raise InputError(f"{shots.table.ids[both[0]]} cannot be both liked and unliked.")
+    like, unlike = marked_rows(shots, request)
     pictures = []
     if request.picture is not None:
         from shotseek.pipeline.search.pictures import read_picture

@@ -41,6 +41,8 @@ def run_text(searcher: Searcher, request: RunRequest) -> str:
             answers.append(Answer(topic, hits, time.perf_counter() - started))
             for note in results.notes:
                 log.info("Topic %s: %s", topic, note)
+            if saved := results.saved_concepts:  # which any of the store's users may have added
+                log.warning("Topic %s used the saved concepts: %s.", topic, ", ".join(saved))
             progress.advance()
     if request.format == "xml":
         return submission_xml(answers, request.attributes)

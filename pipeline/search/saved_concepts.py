@@ -15,6 +15,7 @@ from shotseek.pipeline.common.progress import log
 from shotseek.pipeline.common.results import SavedConcept
 from shotseek.pipeline.concepts.bank import LONGEST_WANTED
 from shotseek.pipeline.concepts.words import STOP_WORDS, words
+from shotseek.pipeline.search.filters import marked_rows
 from shotseek.pipeline.search.near_names import did_you_mean
 from shotseek.pipeline.search.query import has_operators, parse
 from shotseek.pipeline.search.request import SearchRequest
@@ -89,8 +90,7 @@ def described(name: str, request: SearchRequest, shots: ShotLookup) -> SavedConc
     if query := request.query.encode(errors="replace").decode().strip():
         parse(query)
     like, unlike = (
-        [shots.hit(row).reference for row in dict.fromkeys(map(shots.row, each))]
-        for each in (request.like, request.unlike)
+        [shots.hit(row).reference for row in rows] for rows in marked_rows(shots, request)
     )
     return SavedConcept(name, query, like, unlike)
 

@@ -9,7 +9,7 @@ from shotseek.pipeline.search.loaded_models import LoadedModels
 from shotseek.pipeline.search.outside import retrieve_and_fuse
 from shotseek.pipeline.search.page import page
 from shotseek.pipeline.search.request import SearchRequest
-from shotseek.pipeline.search.rerank import rerank, with_copies_folded
+from shotseek.pipeline.search.rerank import rerank
 from shotseek.pipeline.search.retrieve import Retrieved
 from shotseek.pipeline.search.shot_lookup import ShotLookup
 from shotseek.pipeline.store.generation import Generation
@@ -35,10 +35,9 @@ class Searcher:
 
     def search(self, request: SearchRequest, stop: Event | None = None) -> Results:
         retrieved = self.retrieve(request)
-        ranking = rerank(retrieved, self.shots, request)
-        if request.distinct and (judge := self.models.judge_of_copies):
-            index = self.models.scorer(judge).index
-            ranking = with_copies_folded(ranking, retrieved.first, self.shots.table, index)
+        judge = self.models.judge_of_copies if request.distinct else None
+        copies_by = self.models.scorer(judge).index if judge else None
+        ranking = rerank(retrieved, self.shots, request, copies_by)
         if request.rerank:
             from shotseek.pipeline.search.second_look import SecondLooking
 

@@ -1,6 +1,6 @@
 """An optional step between `rerank` and `page`: another model judges the best shots."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event
@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from shotseek.indexes.fusion import normalise
 from shotseek.pipeline.common.digests import fingerprint
-from shotseek.pipeline.common.results import WEAK_BELOW, Hit, Results, SecondLook
+from shotseek.pipeline.common.errors import InputError
+from shotseek.pipeline.common.results import Hit, Results, SecondLook
 from shotseek.pipeline.judges.cache import ANSWERS
 from shotseek.pipeline.judges.choosing import judge_named, stored_model
 from shotseek.pipeline.judges.judge import JudgeFailed
 from shotseek.pipeline.judges.names import shown_name
 from shotseek.pipeline.search.asking import Asking, PictureAt
+from shotseek.pipeline.search.confidence import DIGITS
 from shotseek.pipeline.search.loaded_models import LoadedModels
 from shotseek.pipeline.search.page import page
 from shotseek.pipeline.search.ranking import Ranked
@@ -36,7 +38,7 @@ class Verdicts:
 
     values: NDArray  # from 0 to 1, or NaN for a shot with no picture
     exempt: NDArray | bool = False  # from being lowered, since the judge cannot see why it is there
-    confidences: NDArray | None = None  # mixed with the verdicts, if those are probabilities
+    surer: Sequence[Hit] = ()  # with the confidences that probabilities have raised
 
 
 class SecondLooking:
@@ -86,17 +88,17 @@ class SecondLooking:
 
     def _with(self, verdicts: Verdicts, results: Results) -> Results:
         """A yes raises a hit's confidence, or the new best hit might be folded away as weak."""
-        ids, sure = self._shots.table.ids, verdicts.confidences
+        ids, surer = self._shots.table.ids, verdicts.surer
         judged = {ids[self._rows[at]]: at for at in np.flatnonzero(verdicts.values >= 0).tolist()}
 
         def told(hit: Hit) -> Hit:
             if (at := judged.get(hit.shot)) is None:
                 return hit
-            if sure is not None and hit.confidence is not None:
-                hit = replace(hit, confidence=max(hit.confidence, float(sure[at])))
+            if surer:
+                hit = replace(hit, confidence=surer[at].confidence, then=surer[at].then)
             return replace(hit, verdict=round(float(verdicts.values[at]), 4))
 
-        nothing = results.nothing_matches and (sure is None or not (sure >= WEAK_BELOW).any())
+        nothing = results.nothing_matches and all(hit.is_weak for hit in surer)
         return replace(results, hits=[*map(told, results)], nothing_matches=nothing)
 
     def _by(self, asking: Asking) -> Verdicts:
@@ -108,14 +110,15 @@ class SecondLooking:
         whole = self._request.model_copy(update={"offset": 0, "k": len(self._rows)})
         hits = self._page(lambda k: (self._rows, self._first), whole).hits
         values = asking.verdicts(hits, first.query)
+        surer = [*map(_surer, hits, values.tolist())]
         if later and later.query:
-            values = (values + asking.verdicts([hit.then or hit for hit in hits], later.query)) / 2
+            followers = [hit.then or hit for hit in hits]
+            theirs = asking.verdicts(followers, later.query)
+            pairs = zip(surer, map(_surer, followers, theirs.tolist()), strict=True)
+            values, surer = (values + theirs) / 2, [replace(a, then=b) for a, b in pairs]
         liked = np.isin(self._rows, [*map(self._shots.row, self._request.like)])
         exempt = liked | [_owes_to_words(hit, self._request) for hit in hits]
-        if not asking.gives_probabilities:
-            return Verdicts(values, exempt)
-        confidences = np.array([hit.confidence for hit in hits], float)
-        return Verdicts(values, exempt, _mixed(values, confidences).round(3))
+        return Verdicts(values, exempt, surer if asking.gives_probabilities else ())
 
     def _by_stored_model(self, name: str) -> Verdicts:
         """As that model alone would score them, from the embeddings that the store has."""
@@ -123,8 +126,12 @@ class SecondLooking:
         if not (request.query.strip() or request.add or request.like or request.picture):
             raise JudgeFailed("needs a sentence or an example to judge by")
         unset = ("preset", "mode", "theta", "vector", "min_confidence")
-        alone = {"models": (name,), "text": request.uses_text, **dict.fromkeys(unset)}
-        found = retrieve(self._models, self._shots, request.model_copy(update=alone))
+        alone = {"models": (name,), "concepts": (), "text": request.uses_text}
+        request = request.model_copy(update=alone | dict.fromkeys(unset))
+        try:
+            found = retrieve(self._models, self._shots, request)
+        except InputError as error:  # the first search took the request, so it is this model's
+            raise JudgeFailed(f"failed ({str(error).rstrip('.')})") from None
         scores = found.first.by_shot.true(self._rows)
         if found.later and followers:
             scores = scores + found.later.by_shot.true(followers.best(self._rows)[0])
@@ -148,6 +155,13 @@ class SecondLooking:
         return verdicts
 
 
+def _surer(hit: Hit, verdict: float) -> Hit:
+    if hit.confidence is None or np.isnan(verdict):
+        return hit
+    mixed = VERDICT_SHARE * verdict + (1 - VERDICT_SHARE) * hit.confidence
+    return replace(hit, confidence=max(hit.confidence, round(mixed, DIGITS)))
+
+
 def _owes_to_words(hit: Hit, request: SearchRequest) -> bool:
     """Where words are required, every hit has them."""
     are_required = request.said or request.written or split_quotes(request.query)[0]
@@ -167,15 +181,11 @@ def _head(
     return (rows[:size], scores[:size]), float(scores[size:].max(initial=lowest))
 
 
-def _mixed(verdicts: NDArray, first: NDArray) -> NDArray:
-    return VERDICT_SHARE * verdicts + (1 - VERDICT_SHARE) * first
-
-
 def blend(first: NDArray, verdicts: Verdicts, floor: float) -> NDArray:
     """The new scores lie between `floor` and the best first score, so the list's still fall."""
     places = normalise(first.astype(float))
     kept = np.isnan(verdicts.values) | (verdicts.exempt & (verdicts.values < places))
-    mixed = _mixed(np.where(kept, places, verdicts.values), places)
+    mixed = VERDICT_SHARE * np.where(kept, places, verdicts.values) + (1 - VERDICT_SHARE) * places
     return floor + mixed * max(float(first.max()) - floor, LEAST_SPREAD)
 
 

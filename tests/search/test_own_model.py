@@ -61,6 +61,13 @@ def test_features_are_searched_with_no_model(bare, cli, tmp_path):
     assert arrays.concepts().shape == (len(IDS), 0)
 
 
+def test_a_saved_concept_searches_features(bare):
+    store = shotseek.open(bare)
+    store.saved_concepts().save("my thing", like="clip7")
+    assert ids(store.search("my thing")) == nearest(MEANS[7])
+    assert ids(store.search("my thing", models="mine")) == nearest(MEANS[7])
+
+
 def test_the_index_of_features_follows_the_store(tmp_path, monkeypatch):
     monkeypatch.setenv("SHOTSEEK_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(building, "MOST_EXACT_ROWS", 100)

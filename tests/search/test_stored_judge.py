@@ -62,6 +62,10 @@ def test_a_yes_unfolds_a_weak_hit_and_a_no_does_not_overrule_the_user(tmp_path):
         assert all(hit.is_weak for hit in rest)
         assert not search(offset=4).nothing_matches
 
+        pair = search(then="a black giraffe", within=0)[0]
+        assert (pair.shot, pair.then.shot, pair.is_weak) == ("lots_5", "lots_6", False)
+        assert search("a car", then="a giraffe").nothing_matches
+
         liked = search(like="lots_2")
         assert [(hit.shot, hit.verdict) for hit in liked][:2] == [
             ("lots_2", 0.01),

@@ -26,6 +26,7 @@ from shotseek.pipeline.store.store import Store
 DIM = 1024
 CONCEPTS = ["dog", "beach", "giraffe"]
 FEATURES = ColumnSpec("worded", "features", DIM, "float16", {"imported": True})
+MACHINE = Machine(device="cpu")
 
 
 def vectors_of(texts):
@@ -58,18 +59,27 @@ class Worded(ZeroShotModel):
 RECIPES["worded"] = f"{__name__}:Worded"
 
 
-def write_worded_store(path, shots_by_video):
-    """Each video has a list of its shots' descriptions. Writing again publishes other videos."""
-    store = Store.open_or_create(path)
-    network = {"ordinary": "", "deviations": DEVIATIONS}
-    card = Card("worded", [FEATURES], DIM, "embedding", 0.1, network, CONCEPTS)
-    model = Worded(store.model_folder(card.id), card, Machine(device="cpu"))
+def _model(store, card):
+    model = Worded(store.model_folder(card.id), card, MACHINE)
     if not model.folder.exists():
         with store.draft() as draft:
             vectors = {"ordinary": ordinary()[:20], "everyday": ordinary()[20:]}
             (draft / WEIGHTS).write_bytes(save(vectors | {"concepts": model.embed_texts(CONCEPTS)}))
             card.save(draft)
             seal_and_move(draft, model.folder)
+    return model
+
+
+def write_worded_store(path, shots_by_video, lacking=(), trained=None):
+    """Each video has a list of its shots' descriptions. Writing again publishes other videos.
+
+    The shots in `lacking` get no embedding. `trained` is the recipe of a second model.
+    """
+    store = Store.open_or_create(path)
+    network = {"ordinary": "", "deviations": DEVIATIONS}
+    models = {"zero-shot": Card("worded", [FEATURES], DIM, "embedding", 0.1, network, CONCEPTS)}
+    if trained:
+        models["trained"] = Card(trained, [FEATURES], DIM, "embedding", 0.1, {}, CONCEPTS[:1])
     rows = [
         (f"{video}_{n + 1}", number, 2.0 * n, text)
         for number, (video, texts) in enumerate(shots_by_video.items())
@@ -80,11 +90,14 @@ def write_worded_store(path, shots_by_video):
     table = ShotTable(
         videos, [*ids], keys_of(ids), np.array(video_of, np.int32), starts, starts + 2
     )
-    embeddings, scores = model.embed_shots([Ragged(shot_vectors(texts), np.arange(len(ids) + 1))])
-    cells = np.stack([np.nonzero(found := scores > 0.5)[1], scores[found]], axis=1)
-    with store.writing(card.columns) as writers:
-        writers[card.columns[0]].add(table.keys, ids, np.ones(len(ids)), [embeddings])
-        writers[card.columns[1]].add(table.keys, ids, found.sum(axis=1), [cells])
-    models = {"zero-shot": card}
-    publish(store, table, Origin("/offline", [], []), models, [*models], True, model.machine)
+    has = [row for row, shot in enumerate(ids) if shot not in lacking]
+    features = Ragged(shot_vectors(texts)[has], np.arange(len(has) + 1))
+    for card in models.values():
+        embeddings, scores = _model(store, card).embed_shots([features])
+        cells = np.stack([np.nonzero(found := scores > 0.5)[1], scores[found]], axis=1)
+        with store.writing(card.columns) as writers:
+            named = table.keys[has], [ids[row] for row in has]
+            writers[card.columns[0]].add(*named, np.ones(len(has)), [embeddings])
+            writers[card.columns[1]].add(*named, found.sum(axis=1), [cells])
+    publish(store, table, Origin("/offline", [], []), models, ["zero-shot"], True, MACHINE)
     return path
