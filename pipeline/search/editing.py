@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import count
 
@@ -16,6 +16,7 @@ from shotseek.pipeline.search.query import (
     Query,
     sentences,
 )
+from shotseek.pipeline.search.saved_concepts import SavedNames
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Edits:
     drop: Sequence[str] = ()
     negate: Sequence[str] = ()
     known: Sequence[ConceptBank] = ()  # the models' concepts, which an edit does not break up
+    saved: SavedNames = field(default_factory=SavedNames)  # nor does it these
 
     def __post_init__(self) -> None:
         names = [*self.add, *self.drop, *self.negate]
@@ -47,11 +49,13 @@ class Edits:
         if not (add or negate or self.drop):
             return query
         out = [*self.drop, *negate]
-        add = [left for name in add if (left := _without(name, out, self.known))]
+        add = [left for name in add if (left := _without(name, self._places(out, name)))]
 
         def edited(text: str, negated: bool) -> str:
-            text = _without(text, [*out, *(add if negated else ())], self.known)
-            return text if negated or not text else _with(text, add, self.known)
+            text = _without(text, self._places([*out, *(add if negated else ())], text))
+            if negated or not text:
+                return text
+            return " and ".join([text, *(name for name in add if not self._places([name], text))])
 
         query = _rewritten(query, edited)
         if add and all(negated for _, negated in sentences(query)):
@@ -61,6 +65,15 @@ class Edits:
                 query = _joined("AND", " and ".join(add), query)
         unwanted = reduce(lambda left, name: _joined("OR", left, name), negate, None)
         return _joined("NOT", query, unwanted)
+
+    def _places(self, names: Sequence[str], text: str) -> set[int]:
+        """Of the text's words that stand for one of the names."""
+        saved = self.saved.places_in(text)
+        named = [each for name in names for each in self.saved.named_in(name)]
+        # A bank passes over small words, so it would take any logo for "our logo".
+        plain = [n for n in names if STOP_WORDS.isdisjoint(words(n)) or not self.saved.named_in(n)]
+        places = {*ConceptBank(plain).places_in(text, self.known)} - saved.keys()
+        return places | {place for place, concept in saved.items() if concept in named}
 
 
 def _rewritten(
@@ -79,24 +92,18 @@ def _joined(operator: str, left: Query | None, right: Query | None) -> Query | N
     return right if left is None and operator != "NOT" else Operation(operator, left, right)
 
 
-def _with(text: str, names: Sequence[str], known: Sequence[ConceptBank]) -> str:
-    missing = (name for name in names if not ConceptBank([name]).places_in(text, known))
-    return " and ".join([text, *missing])
-
-
 def _pieces(text: str) -> list[str]:
     """As typed, since `words` would break up "3.5" or Hindi; but none can be an operator."""
     return re.sub(r"[()]", " ", text.encode(errors="replace").decode().lower()).split()
 
 
-def _without(text: str, names: Sequence[str], known: Sequence[ConceptBank]) -> str:
+def _without(text: str, gone: set[int]) -> str:
     """Small words go with what they led up to: without "beach", "a dog on a beach" is "a dog"."""
-    typed, gone = words(text), ConceptBank(names).places_in(text, known)
     if not gone:
         return text
     kept: dict[int, str] = {}
     leads_nowhere, before_gone = True, False
-    for place, word in reversed(list(enumerate(typed))):
+    for place, word in reversed(list(enumerate(words(text)))):
         if place in gone:
             before_gone = True
         elif not (word in STOP_WORDS and before_gone and leads_nowhere):

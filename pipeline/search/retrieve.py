@@ -112,7 +112,8 @@ def _by_pictures(
 ) -> Retrieved:
     if request.unlike and not (query.strip() or request.has_example or request.add):
         raise InputError("Shots that are unliked need a query or a liked shot to count against.")
-    edits = Edits(request.add, request.drop, request.negate, models.banks(request))
+    saved = saved_names(shots.generation.store.path)
+    edits = Edits(request.add, request.drop, request.negate, models.banks(request), saved)
     is_typed = query.strip() or not (request.has_example or request.add)
     typed = parse(query) if is_typed else None
     first = edits.applied_to(typed)
@@ -122,7 +123,6 @@ def _by_pictures(
 
     ensemble = models.ensemble(request)
     by_example, share, able = _by_example(models, shots, request, ensemble)
-    saved = saved_names(shots.generation.store.path)
     fitting = Fitting(models, shots, request, ensemble if first or second else able, saved)
 
     def scored(query: Query | None, example: Fit | None = None) -> Scored:

@@ -36,21 +36,23 @@ class SavedNames:
     def __init__(self, saved: Sequence[SavedConcept] = ()) -> None:
         self._by_name = {_spaced(each.name): each for each in saved}
 
-    def _split(self, text: str) -> tuple[list[SavedConcept], list[str]]:
-        """The concepts that the text names, the longest name first, and its other words."""
-        named, rest = [], _spaced(text)
-        for name in sorted(self._by_name, key=len, reverse=True):
-            if name in rest:
-                named.append(self._by_name[name])
-                rest = rest.replace(name, "  ")
-        return named, rest.split()
+    def places_in(self, text: str) -> dict[int, SavedConcept]:
+        """The concept that each of the text's words belongs to, if any. Longer names go first."""
+        typed, spaced, places = words(text), _spaced(text), dict[int, SavedConcept]()
+        for name in sorted(filter(spaced.__contains__, self._by_name), key=len, reverse=True):
+            for start in range(len(typed)):
+                span = range(start, start + len(name.split()))
+                if typed[start : span.stop] == name.split() and places.keys().isdisjoint(span):
+                    places |= dict.fromkeys(span, self._by_name[name])
+        return places
 
     def named_in(self, text: str) -> list[SavedConcept]:
-        return self._split(text)[0]
+        return [*{each.name: each for each in self.places_in(text).values()}.values()]
 
     def are_all_of(self, text: str) -> bool:
-        named, rest = self._split(text)
-        return bool(named) and STOP_WORDS.issuperset(rest)
+        places = self.places_in(text)
+        rest = (word for place, word in enumerate(words(text)) if place not in places)
+        return bool(places) and STOP_WORDS.issuperset(rest)
 
 
 @lru_cache(4)

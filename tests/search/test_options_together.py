@@ -108,6 +108,21 @@ def test_a_sentence_needs_all_of_its_saved_concepts(store):
     assert store.search("Rex with Thomas").nothing_matches
 
 
+@pytest.mark.parametrize(
+    ("query", "edit", "searched"),
+    [
+        ("a dog", {"negate": "our dog"}, "a dog NOT our dog"),
+        ("a dog", {"add": "our dog"}, "a dog and our dog"),
+        ("our dog on a beach", {"add": "our dog"}, None),
+        ("our dog on a beach", {"drop": "our dog"}, "on a beach"),
+        ("our dog and a dog", {"drop": "dog"}, "our dog"),
+    ],
+)
+def test_an_edit_takes_a_saved_name_as_a_whole(store, query, edit, searched):
+    store.saved_concepts().save("Our dog", like="pets_1")
+    assert store.search(query, **edit).rewritten == searched
+
+
 def test_a_run_says_which_topics_hold_a_saved_concept(store, path, cli, tmp_path):
     store.saved_concepts().save("dog", like="pets_3")
     (topics := tmp_path / "topics").write_text("1 a car\n2 a dog\n")
