@@ -54,7 +54,7 @@ def at_least(least: float, confidence: Scores | None, among: NDArray | None) -> 
     if confidence is None:
         raise InputError(
             "No confidence can be told here, since that takes a sentence or an example and a "
-            "zero-shot or pretrained model. Run `shotseek index` with --profile zero-shot."
+            "zero-shot or pretrained model. Run `shotseek index` with --encoder siglip2."
         )
     count = FIRST_CHECKED
     while True:
