@@ -107,3 +107,33 @@ def test_copies_fold_by_default_and_can_be_seen_on_a_phone(browser, site, api):
         button(page, "Fold copies").tap()
         assert (len(shown(page)), asked(page)["distinct"]) == (60, ["false"])
         assert len(visit(page, "/?q=blue")) == 60  # the choice is remembered
+
+
+def test_a_group_a_video_and_a_concept_show_the_shots_that_they_count(page):
+    page.add_init_script('localStorage.distinct = "true"')
+    assert len(visit(page, "/?q=white&distinct=true")) < 20
+    button(page, "Group by video").click()
+    page.get_by_role("link", name="6 of 64 shots").click()
+    assert len(shown(page)) == 60
+    button(page, "Fold copies").click()
+    assert len(shown(page)) < 20
+    page.keyboard.press("2")
+    page.get_by_label("Find a concept").fill("white")
+    count = cards(page).locator(".facts").inner_text()
+    cards(page).click()
+    expect(page.locator(".count")).to_have_text(count)
+
+
+def test_a_held_key_acts_once_and_back_returns_the_focus(page):
+    first = visit(page, "/?q=red")
+    cards(page).nth(1).focus()
+    for _ in range(2):
+        page.keyboard.down("x")
+        shown(page)
+    page.keyboard.up("x")
+    assert examples(page, "unlike") == [first[1]]
+    page.go_back()
+    expect(card(page, first[1])).to_be_focused()
+    page.set_viewport_size({"width": 800, "height": 400})
+    page.keyboard.press("?")
+    expect(page.get_by_role("heading", name="Keys")).to_be_in_viewport()

@@ -158,6 +158,8 @@ def test_in_and_out_points_are_the_very_frames_that_play_and_export(page, weight
 
         store.collection("Picks").add("a_2@:1.335-1.502")
         visit(page, f"{url}/?view=picks")
+        with page.expect_response(re.compile("/api/collections/")):
+            press("3")  # the same items are read again
         button(page, "Play all").click()
         expect(page.locator("#toast")).to_have_text("That was the last of Picks.")
         rests_on(page, 44)

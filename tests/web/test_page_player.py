@@ -4,14 +4,16 @@ import re
 from fractions import Fraction
 from urllib.parse import unquote
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.runs import run_index, unpack_release
-from tests.support.videos import write_video
+from tests.support.videos import picture, turned, write_video
 from tests.web.playing import (
     FRAME_NUMBER,
     IN_VIEW,
+    SCREEN,
     STALL_AND_WATCH,
     VIDEO,
     assert_plays,
@@ -22,14 +24,21 @@ from tests.web.site import serving
 from tests.web.test_page import asked, button, card, cards, visit
 
 
+def on_its_side(number, colour, size):
+    return np.rot90(picture(number, colour, size[::-1]), -1).copy()
+
+
 @pytest.fixture(scope="module")
 def takes(tmp_path_factory, weights):
-    """A server of videos that are one shot each: two of 200 s, and two at 29.97 frames a second."""
+    """A server of videos that are one shot each: two of 200 s, two at 29.97, and a phone's."""
     folder = tmp_path_factory.mktemp("takes")
     for name in ("long.mp4", "long tape.avi"):
         write_video(folder / "videos" / name, 200, rate=1, options={"bf": "0"})
     for name in ("ntsc.mkv", "ntsc tape.avi"):
         write_video(folder / "videos" / name, 90, rate=Fraction(30000, 1001), options={"bf": "0"})
+    uneven = {"stamps": [*range(10), 15, 20, 25, *range(30, 37)], "options": {"bf": "0"}}
+    upright = {"size": (320, 280), "paint": on_its_side, **turned(90)}
+    write_video(folder / "videos/phone.mp4", 20, **uneven, **upright)
     model = unpack_release("format-1", folder / "release") / "colours"
     options = {"models": [model], "weights": weights(), "shots": "whole"}
     run_index(folder / "videos", folder / "store", **options)
@@ -86,6 +95,16 @@ def test_it_watches_on_and_steps_by_frames_across_the_cut(page, shot, route, fir
     assert page.evaluate(f"{VIDEO}.playbackRate") == 1.5
     button(page, "Open this shot").click()
     expect(page.locator("#strip a").last).to_have_attribute("aria-current", "true")
+
+
+def test_a_turned_video_of_uneven_rate_plays_upright_and_in_its_shape(page, takes):
+    page.goto(f"{takes}/?shot=phone")
+    assert_plays(page, "/api/video", 0, 19)
+    assert page.evaluate(f"{SCREEN}.width / {SCREEN}.height") == pytest.approx(280 / 320, abs=0.01)
+    page.locator("#scrub").fill("0.9")
+    rests_on(page, 11)
+    page.keyboard.press("i")
+    expect(page.get_by_role("status", name="In point")).to_have_text("0:00.800")
 
 
 def test_a_file_that_the_browser_fails_on_falls_back_to_the_preview(page):

@@ -68,7 +68,9 @@ async function catchUp() {
     if (unsent || wanted !== askedFor) return; // it is out of date already, and another look follows
     const isLost = isOnServer() && saved.id === wanted && info?.id !== wanted;
     if (isLost) toast(`${saved.name} was deleted, so picks now go to ${contents.name}.`);
-    [saved, shown] = [contents, structuredClone(contents)];
+    saved = contents;
+    // Other modules hold the items, and hear of new ones only if something has changed.
+    if (JSON.stringify(saved) !== JSON.stringify(shown)) shown = structuredClone(saved);
     [wanted, isStale] = [contents.id ?? null, false];
   }
   if (JSON.stringify([listing, shown]) !== before) announce();

@@ -27,7 +27,7 @@ async function listConcepts(signal) {
 
 /** It leads to the very shots that it counts. */
 function conceptCard({ name, shots_by_any_model: shots, best }) {
-  const to = afresh({ q: name, concept: name, ...without([...FILTERS, "per_video"]) });
+  const to = afresh({ q: name, concept: name, ...without([...FILTERS, "per_video", "distinct"]) });
   return el("div", { class: "card" }, tile(to, frame(best[0]), name, counted(shots, "shot")));
 }
 

@@ -1,6 +1,6 @@
 // Copies of a shot fold into one hit, unless the user says otherwise.
 
-import { current, go, isOn, refined } from "./address.js";
+import { current, go, hasAny, isOn, refined } from "./address.js";
 import { get } from "./api.js";
 import { el, icon, toast } from "./dom.js";
 import { counted } from "./words.js";
@@ -8,12 +8,16 @@ import { counted } from "./words.js";
 const CHOICE = "distinct"; // in the address, and in the browser for addresses that do not say
 const MOST_SHOWN = 1000; // the server's limit
 
-export const foldsCopies = () => isOn(current().get(CHOICE) ?? localStorage.getItem(CHOICE) ?? "true");
+// A concept, a video and a group show the shots that they count. A fixed camera's would fold to a few.
+const isCounted = () => hasAny(["concept", "video", "per_video"]);
+const usualChoice = () => (isCounted() ? "false" : (localStorage.getItem(CHOICE) ?? "true"));
+
+export const foldsCopies = () => isOn(current().get(CHOICE) ?? usualChoice());
 
 export function foldingButton() {
   function click() {
     const distinct = String(!foldsCopies());
-    localStorage.setItem(CHOICE, distinct);
+    if (!isCounted()) localStorage.setItem(CHOICE, distinct);
     go(refined({ distinct }));
   }
   const title = "Show copies and near-copies of a shot as one hit";

@@ -1,6 +1,6 @@
 // The keyboard. index.html lists these keys for the user.
 
-import { go } from "./address.js";
+import { go, view } from "./address.js";
 import { hitOf, moveFocus, showInVideo } from "./cards.js";
 import { $ } from "./dom.js";
 import { writeNote } from "./notes.js";
@@ -14,7 +14,8 @@ import { stepInVideo, viewedHit } from "./viewer.js";
 const ARROWS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"];
 const SKIP = 5; // seconds
 const TYPED_IN = "textarea, input:not([type=range], [type=checkbox])";
-const ONCE = ["p", "n", "u", "i", "o", "s", "S"]; // held down, they would wipe picks or flood DRES
+// Held down, any other key would wipe picks or hits one by one, or flood DRES or the history.
+const REPEATING = [...ARROWS, "j", "l", ",", "."];
 let clicked = null; // the control that has the focus only because the mouse was on it
 
 const press = (selector) => () => $(selector).click();
@@ -78,7 +79,7 @@ const onPage = (target) => ({
   },
   u: undo,
   c: () => target.closest(".card")?.querySelector(".copies")?.click(),
-  g: press("#toggle-group"),
+  g: view() === "search" && press("#toggle-group"),
   "?": press("#show-keys"),
 });
 
@@ -112,6 +113,6 @@ export function listenToKeys() {
     const action = (event.shiftKey && keys[`Shift+${event.key}`]) || keys[event.key];
     if (!action) return;
     event.preventDefault();
-    if (!(event.repeat && ONCE.includes(event.key))) action();
+    if (!event.repeat || REPEATING.includes(event.key)) action();
   });
 }

@@ -37,7 +37,8 @@ function remember() {
   if (ALWAYS_AFRESH.includes(shown.view) || !shown.generation) return;
   if (!shown.element?.isConnected) return;
   left.delete(shown.key);
-  left.set(shown.key, { element: shown.element, generation: shown.generation, scroll: scrollY });
+  const { element, generation, lastCard } = shown;
+  left.set(shown.key, { element, generation, lastCard, scroll: scrollY });
   if (left.size > REMEMBERED) left.delete(left.keys().next().value);
 }
 
@@ -84,7 +85,7 @@ async function show({ again = false, back = false, inPlace = false } = {}) {
   const title = VIEWS.has(view()) ? viewDetail() || view() : typed;
   document.title = title ? `${title} · shotseek` : "shotseek";
   main.ariaBusy = true;
-  const { element, generation, scroll, unanswered } = known || (await build(signal));
+  const { element, generation, scroll, unanswered, lastCard } = known || (await build(signal));
   if (signal.aborted) return;
   Object.assign(next, { element, generation, unanswered });
   const [focused, reached] = [cardLinks().indexOf(document.activeElement), scrollY];
@@ -93,7 +94,8 @@ async function show({ again = false, back = false, inPlace = false } = {}) {
   markPicks();
   scrollTo(0, inPlace ? reached : scroll);
   // Or the next key would have no shot to act on.
-  if (focused >= 0 && !known && next.view === "search") {
+  if (known) lastCard?.focus({ preventScroll: true });
+  else if (focused >= 0 && next.view === "search") {
     (cardLinks()[inPlace ? focused : 0] ?? cardLinks().at(-1))?.focus({ preventScroll: true });
   }
   if (generation !== 0 && !unanswered) showViewer();
@@ -129,6 +131,9 @@ function showPicks() {
 history.scrollRestoration = "manual";
 addEventListener("address", (event) => show(event.detail));
 addEventListener("popstate", () => show({ back: true }));
+main.addEventListener("focusin", ({ target }) => {
+  shown.lastCard = target.closest(".card")?.querySelector("a");
+});
 addEventListener("picks", showPicks);
 addEventListener("state", showState);
 addEventListener("saved-concepts", () => {

@@ -33,7 +33,7 @@ export async function places(text) {
     .map(({ id, title }) => ({
       label: title ? `${title} (${id})` : id,
       icon: "video",
-      choose: () => go(refined({ video: including("video", id) })),
+      choose: () => go(refined({ video: including("video", id), distinct: null })),
     }));
   const items = [...folders.slice(0, MOST_FOLDERS), ...videos.slice(0, MOST_VIDEOS)];
   if (items.length < folders.length + videos.length) {

@@ -21,12 +21,12 @@ export function notThis(hit) {
   if (takesFeedback(hit)) go(withExample(hit, "unlike", "like"), { inPlace: true });
 }
 
-export const onlyVideo = (video) => refined({ video, folder: null, per_video: null });
+export const onlyVideo = (video) => refined({ video, folder: null, per_video: null, distinct: null });
 
 export const wholeVideo = (video) => href({ view: `video:${video}`, shot: null });
 
 export const regrouped = () =>
-  refined({ per_video: current().has("per_video") ? null : GROUP_SIZE });
+  refined({ per_video: current().has("per_video") ? null : GROUP_SIZE, distinct: null });
 
 /** `removal` is one of REMOVALS, or null. An added concept stays added, so it can be restored. */
 const removals = (concept, removal) =>

@@ -32,6 +32,9 @@ function copyFrame() {
 function refresh() {
   request = null;
   if (drafted !== null && player.allows(Math.max(drafted + overrun, newest))) {
+    // The canvas does not take its shape from the picture that it is handed.
+    if (canvas.width !== draft.width || canvas.height !== draft.height)
+      [canvas.width, canvas.height] = [draft.width, draft.height];
     canvas.getContext("bitmaprenderer").transferFromImageBitmap(draft.transferToImageBitmap());
     player.onShown(drafted);
   }
