@@ -81,7 +81,8 @@ def find_damaged(store: Store) -> dict[str, StoreDamaged]:
         try:
             store.check(store.path / name)
         except StoreDamaged as fault:
-            faults[name] = fault
+            # A new one, since its traceback would keep the run, and its pin on a generation, alive.
+            faults[name] = StoreDamaged(fault.path, fault.reason)
     return faults
 
 

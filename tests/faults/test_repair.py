@@ -1,5 +1,6 @@
 """`verify` finds damage, and `index` mends it."""
 
+import gc
 import shutil
 from functools import partial
 
@@ -211,3 +212,13 @@ def test_giving_up_who_took_which_import_gives_no_video_anothers_features(import
         archive.index()
     assert archive.index(allow_removal=True).shots == 2
     assert shotseek.open(archive.store).features("number", "a")[0] == 506
+
+
+def test_a_repair_leaves_no_generation_in_use(archive):
+    harm(archive, "delete", "segments/embeddings-*/*/values/c/0/0")
+    gc.disable()  # so that only a reference cycle could keep one
+    try:
+        assert archive.index().repaired == 1
+        assert not shotseek.gc(archive.store).in_use
+    finally:
+        gc.enable()
