@@ -21,15 +21,6 @@ from tests.support.toy import COLOURS
 from tests.support.videos import write_video
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _few_concepts():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            "shotseek.pipeline.models.zero_shot.read_concepts", lambda: ["dog", "car", "sky"]
-        )
-        yield
-
-
 @pytest.fixture(scope="module")
 def made(index, weights, tmp_path_factory):
     """Its features are imported, so that no picture need go through a network."""

@@ -48,7 +48,7 @@ def test_if_training_does_not_help_it_stays_zero_shot(bench, train, monkeypatch)
     result = train("model", epochs=2)
     assert (result.best_epoch, result.epochs) == (0, 2)
     [found], _ = model_scores(bench, result.model, ["a red wall"])
-    hits = shotseek.open(bench.store).search("a red wall", models="zero-shot", mode="embedding")
+    hits = shotseek.open(bench.store).search("a red wall", models="zero-shot", plain=True)
     expected = {hit.shot: hit.score for hit in hits}
     assert found == pytest.approx([expected[f"val-{colour}"] for colour in COLOURS], abs=0.03)
 

@@ -99,9 +99,6 @@ def test_a_new_generation_shares_the_text_tower(sample, weights, monkeypatch):
     from shotseek.extractors.backbones.siglip import SentenceEncoder
 
     (concepts := sample / "concepts.txt").write_text("a wall\n")
-    monkeypatch.setattr(
-        "shotseek.pipeline.models.zero_shot.read_concepts", lambda: ["a dog", "a cat"]
-    )
     weights("siglip2")
     run_index(sample / "videos", sample / "new", concepts=str(concepts))
     (sample / "videos/sea.mp4").unlink()

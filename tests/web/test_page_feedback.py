@@ -118,7 +118,7 @@ def test_a_group_a_video_and_a_concept_show_the_shots_that_they_count(page):
     button(page, "Fold copies").click()
     assert len(shown(page)) < 20
     page.keyboard.press("2")
-    page.get_by_label("Find a concept").fill("white")
+    page.get_by_label("Find a concept").fill("blue")
     count = cards(page).locator(".facts").inner_text()
     cards(page).click()
     expect(page.locator(".count")).to_have_text(count)

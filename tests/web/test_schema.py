@@ -55,10 +55,10 @@ def test_every_operation_succeeds_with_an_answer_as_described(api, site, operati
     for operation in operations:
         if operation.path.startswith(IN_OWN_TESTS):
             continue
-        good = GOOD.get(operation.label, {})
-        response = api.request(operation.method, site + operation.path, **good)
+        good, names = GOOD.get(operation.label, {}), {"name": "our logo"}
+        response = api.request(operation.method, site + operation.path.format(**names), **good)
         assert response.is_success, (operation.label, response.text)
-        operation.Case().validate_response(response, checks=CHECKS)
+        operation.Case(path_parameters=names).validate_response(response, checks=CHECKS)
 
 
 def test_no_request_gives_a_server_error_or_an_undescribed_answer(site, operations, ffmpeg):
