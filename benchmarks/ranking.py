@@ -1,6 +1,7 @@
 """What zero-shot search gains over plain cosines and from feedback, and how well it doubts.
 
 DATA holds msrvtt-sample and msvd-sample. The stores and the encoded sentences are kept.
+A trained model is scored alone, and with equal weight beside each further encoder.
 """
 
 import argparse
@@ -8,7 +9,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +34,25 @@ MSVD_CAPTIONS_A_CLIP = 6
 Options = dict[str, Any]
 
 
+class Models(NamedTuple):
+    encoders: Sequence[str]  # the default one first
+    trained: Sequence[Path]
+
+    @property
+    def zero_shot(self) -> list[str]:
+        return [*map(zero_shot_name, self.encoders)]
+
+    def systems(self) -> dict[str, Options]:
+        systems: dict[str, Options] = {}
+        for name in self.zero_shot:
+            systems |= {f"{name}, plain": {"models": name, "plain": True}, name: {"models": name}}
+        further = self.zero_shot[1:]
+        ensembles = [self.zero_shot] if further else []
+        for folder in self.trained:
+            ensembles += [[folder.name], *([folder.name, name] for name in further)]
+        return systems | {" + ".join(names): {"models": names} for names in ensembles}
+
+
 def absent_subjects(captions: Sequence[Caption]) -> list[str]:
     lines = [line for line in SUBJECTS.read_text().splitlines() if not line.startswith("#")]
     said = {word for caption in captions for word in lemmas(caption.sentence)}
@@ -44,9 +64,10 @@ class Sample:
     """Captioned clips, in a store with all the encoders."""
 
     def __init__(
-        self, clips: Path, captions: Path, store: Path, encoders: Sequence[str], per_clip: int
+        self, clips: Path, captions: Path, store: Path, models: Models, per_clip: int
     ) -> None:
-        shotseek.index(clips, store, encoders=encoders, shots="whole")
+        encoders, every = models.encoders, [*models.zero_shot, *models.trained]
+        shotseek.index(clips, store, encoders=encoders, models=every, shots="whole")
         self.opened, self._videos = shotseek.open(store), Videos(store)
         self._captions, self._encoders = list(read_captions(captions)), encoders
         self._absent, seen = absent_subjects(self._captions), Counter[str]()
@@ -130,17 +151,13 @@ class Topics:
         return compared(before, after)
 
 
-def measure(sample: Sample, topics: Topics | None, models: Sequence[str]) -> dict[str, Any]:
+def measure(sample: Sample, topics: Topics | None, models: Models) -> dict[str, Any]:
     """Each system against the plain cosines of the default model."""
 
     def figures(options: Options) -> dict[str, list[float]]:
         return sample.found(options) | ({"mAP": topics.precisions(options)} if topics else {})
 
-    systems: dict[str, Options] = {}
-    for name in models:
-        systems |= {f"{name}, plain": {"models": name, "plain": True}, name: {"models": name}}
-    if len(models) > 1:
-        systems["all"] = {"models": models}
+    systems = models.systems()
     baseline, results = figures(systems.pop(f"{ZERO_SHOT}, plain")), {}
     for name, options in systems.items():
         log.info("Testing %s.", name)
@@ -149,7 +166,7 @@ def measure(sample: Sample, topics: Topics | None, models: Sequence[str]) -> dic
             queries = [*topics.queries.values()] if topics else []
             found["nothing_matches"] = sample.says_nothing_matches(options, queries)
             found |= {"feedback": topics.feedback(options)} if topics else {}
-            found |= {"concepts": sample.concepts(name)} if name in models else {}
+            found |= {"concepts": sample.concepts(name)} if name in models.zero_shot else {}
         results[name] = found
     return results
 
@@ -158,17 +175,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA", type=Path)
     parser.add_argument("--encoder", action="append", default=[], help="beside the default one")
+    parser.add_argument("--model", action="append", default=[], type=Path, help="a trained one")
     parser.add_argument("--stores", type=Path, default=Path("build/bench/ranking"))
     given = parser.parse_args()
-    encoders, stores = ["siglip2", *given.encoder], given.stores
-    models = [zero_shot_name(each) for each in encoders]
+    models, stores = Models(["siglip2", *given.encoder], given.model), given.stores
     folder = given.data / "msrvtt-sample"
-    msrvtt = Sample(folder / "test", folder / "test.caption.txt", stores / "msrvtt", encoders, 1)
+    msrvtt = Sample(folder / "test", folder / "test.caption.txt", stores / "msrvtt", models, 1)
     msrvtt.encode([*(topics := Topics(folder, msrvtt.opened)).queries.values()])
     results = {"msrvtt": measure(msrvtt, topics, models)}
     folder = given.data / "msvd-sample"
     clips, captions = folder / "videos", folder / "captions.txt"
-    msvd = Sample(clips, captions, stores / "msvd", encoders, MSVD_CAPTIONS_A_CLIP)
+    msvd = Sample(clips, captions, stores / "msvd", models, MSVD_CAPTIONS_A_CLIP)
     results["msvd"] = measure(msvd, None, models)
     rounded = json.loads(json.dumps(results), parse_float=lambda text: round(float(text), 4))
     print(json.dumps(rounded | {"hardware": hardware()}, indent=1))

@@ -1,4 +1,4 @@
-"""What a second look gains over the first order, and what it costs.
+"""What a second look gains over the default encoder's order, and what it costs.
 
 DATA holds msrvtt-sample. STORE is a store of its test clips, which is made if it is not there.
 The time counts only if the cache folder is empty: set SHOTSEEK_CACHE to a new one.
@@ -15,6 +15,7 @@ import shotseek
 from benchmarks.hardware import hardware
 from shotseek.pipeline.common.progress import logging_to_standard_error
 from shotseek.pipeline.evaluation.comparing import randomisation_test
+from shotseek.pipeline.models.card import ZERO_SHOT
 
 
 def by_topic(qrels: Path, run: str) -> dict[str, list[float]]:
@@ -41,10 +42,10 @@ def measure(sample: Path, store: Path, model: str, depth: int, pictures: int) ->
     if not store.exists():
         shotseek.index(sample / "test", store, shots="whole")
     opened, topics = shotseek.open(store), sample / "test.topics"
-    first = by_topic(sample / "test.qrels", opened.run(topics))
+    first = by_topic(sample / "test.qrels", opened.run(topics, models=ZERO_SHOT))
     options = {"rerank_depth": depth, "rerank_pictures": pictures, "rerank_seconds": 86_400}
     started = time.process_time()
-    run = opened.run(topics, rerank=model, **options)
+    run = opened.run(topics, models=ZERO_SHOT, rerank=model, **options)
     seconds = (time.process_time() - started) / (depth * len(first["mAP"]))
     second = by_topic(sample / "test.qrels", run)
     gains = {name: compared(first[name], second[name]) for name in first}
