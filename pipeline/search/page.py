@@ -91,8 +91,8 @@ def _hits(found: Ranked, scored: Scored, shots: ShotLookup) -> list[Hit]:
     hits = []
     for rank, (shot, row) in enumerate(zip(shot_rows.tolist(), rows.tolist(), strict=True)):
         explained = tuple(each[rank] for each in concepts)
-        hit = shots.hit(shot, float(scores[rank]), explained, part_at(table, row))
-        hit = replace(hit, confidence=confidences[rank], cosine=cosines[rank])
+        score, part = float(scores[rank]), part_at(table, row)
+        hit = shots.hit(shot, score, explained, part, confidences[rank], cosines[rank])
         hits.append(_with_matches(hit, matches_of(shot, scored.words)) if scored.words else hit)
     return hits
 

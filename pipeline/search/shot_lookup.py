@@ -146,6 +146,8 @@ class ShotLookup:
         score: float = 0.0,
         concepts: tuple[ConceptScore, ...] = (),
         part: Part | None = None,
+        confidence: float | None = None,
+        cosine: float | None = None,
     ) -> Hit:
         table = self.table
         video = table.videos[table.video_of[row]]
@@ -169,6 +171,8 @@ class ShotLookup:
             key,
             part,
             (),
+            confidence=confidence,
+            cosine=cosine,
             **known,
         )
 
