@@ -24,7 +24,7 @@ from shotseek.pipeline.concepts.words import lemmas
 from shotseek.pipeline.formats.captions import Caption, read_captions
 from shotseek.pipeline.formats.trec import read_topics
 from shotseek.pipeline.models.card import ZERO_SHOT, zero_shot_name
-from shotseek.pipeline.models.sentences import Sentences
+from shotseek.pipeline.models.sentences import BACKBONE, Sentences
 from shotseek.pipeline.search.request import SearchOptions
 from shotseek.pipeline.training.validation import CUTOFFS, ranks_of
 
@@ -178,7 +178,7 @@ def main() -> None:
     parser.add_argument("--model", action="append", default=[], type=Path, help="a trained one")
     parser.add_argument("--stores", type=Path, default=Path("build/bench/ranking"))
     given = parser.parse_args()
-    models, stores = Models(["siglip2", *given.encoder], given.model), given.stores
+    models, stores = Models([BACKBONE, *given.encoder], given.model), given.stores
     folder = given.data / "msrvtt-sample"
     msrvtt = Sample(folder / "test", folder / "test.caption.txt", stores / "msrvtt", models, 1)
     msrvtt.encode([*(topics := Topics(folder, msrvtt.opened)).queries.values()])
