@@ -17,13 +17,15 @@ from shotseek.pipeline.models.card import WEIGHTS, Card
 
 BEST_SENTENCES = 32  # their mean is a shot's hubness: a hub fits many sentences fairly well
 HUB_PENALTY = 0.6
+CLARITY_POWER = 3  # a frame that shows something half as clearly counts an eighth as much
 # A plain word gets lower cosines from the right shot than a detailed sentence does.
 PLAINNESS_BONUS = 0.15
 STEEPNESS = 2.5  # of a probability's logit, for each deviation
 # The best of many wrong shots fits better than the best of a few. It was measured on small sets,
 # so it is not drawn out further than this.
 FEWEST_SHOTS, MOST_SHOTS = 20, 1000
-RECIPE = [BEST_SENTENCES, PLAINNESS_BONUS, STEEPNESS]  # what a store keeps depends on these
+# What a store keeps depends on these.
+RECIPE = [BEST_SENTENCES, PLAINNESS_BONUS, STEEPNESS, CLARITY_POWER]
 
 
 class Usual(NamedTuple):
@@ -64,6 +66,14 @@ class Yardstick:
         cosines = embeddings.astype(np.float32) @ self._sentences.T
         best = np.partition(cosines, -BEST_SENTENCES, axis=1)[:, -BEST_SENTENCES:]
         return Usual(cosines.mean(axis=1), cosines.std(axis=1), best.mean(axis=1))
+
+    def weights(self, frames: NDArray) -> NDArray:
+        """Of frames in their shot's mean, so that an empty road does not drown the car on it.
+
+        A frame that clearly shows something fits a few sentences much better than the rest.
+        """
+        usual = self.usual(frames)
+        return (usual.hubness - usual.mean).clip(min=1e-3) ** CLARITY_POWER
 
     def bonus(self, texts: NDArray) -> NDArray:
         """The deviations that a text's vector is given for being plainer than most."""

@@ -70,9 +70,13 @@ class ZeroShotModel(Model):
         return self._sentences.encode(texts)
 
     def embed_shots(self, features: Sequence[Ragged]) -> tuple[NDArray, NDArray]:
-        embeddings = unit_rows(shot_means(features))
         if not self.yardstick:  # an earlier release's, which is only asked to embed a picture
+            embeddings = unit_rows(shot_means(features))
             return embeddings, np.zeros((len(embeddings), len(self.bank)), np.float32)
+        [shots] = features
+        frames = unit_rows(shots.values)
+        frames *= self.yardstick.weights(frames)[:, None]
+        embeddings = unit_rows(np.add.reduceat(frames, shots.offsets[:-1]))
         concepts, usual = self._vectors["concepts"], self.yardstick.usual(embeddings)
         above = (embeddings @ concepts.T - usual.mean[:, None]) / usual.spread[:, None].clip(1e-6)
         needed = self.card.network["deviations"] - self.yardstick.bonus(concepts)

@@ -128,8 +128,9 @@ def test_the_red_car_is_found_and_shown(sample_data, published_weights, tmp_path
     published_weights("siglip2")
     run_index(sample_data / "open-videos/car-detection.mp4", tmp_path / "store")
     opened = shotseek.open(tmp_path / "store")
-    hit = opened.search("a red car")[0]
+    hit, second = opened.search("a red car", 2)
     assert 12 < hit.start < 16 < 17.5 < hit.end < 21
+    assert second.score < 0.8  # although two thirds of the red car's shot are empty road
     red, green, _ = np.asarray(Image.open(io.BytesIO(opened.thumbnail(hit.shot))), int).T
     assert (red > green + 60).mean() > 0.01
     white_cars = sorted(each.start for each in opened.search("a white car", 3))

@@ -13,6 +13,7 @@ from shotseek.pipeline.common.digests import fingerprint
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.models import sentences, zero_shot
 from shotseek.pipeline.models.card import WEIGHTS
+from shotseek.pipeline.models.inputs import unit_rows
 from shotseek.pipeline.models.sentences import Sentences
 from shotseek.pipeline.models.zero_shot import (
     ZeroShotModel,
@@ -20,7 +21,18 @@ from shotseek.pipeline.models.zero_shot import (
     shipped_vectors,
     zero_shot_card,
 )
+from shotseek.pipeline.search.searcher import Searcher
 from shotseek.pipeline.store.features import backbone_column
+from shotseek.pipeline.store.generation import current_generation
+from shotseek.pipeline.store.reading import Ragged
+from shotseek.pipeline.store.store import Store
+from tests.support.worded import (
+    ordinary,
+    sentence_vectors,
+    shot_vectors,
+    vectors_of,
+    write_worded_store,
+)
 
 
 def sentences_for(folder):
@@ -93,6 +105,30 @@ def test_kept_sentences_serve_any_sampling_but_no_other_tokenizer(weights, tmp_p
     tokenizer = tmp_path / "siglip2/tokenizer.json"
     tokenizer.write_text(tokenizer.read_text().replace('"dog"', '"wolf"'))
     assert sentences_for(tmp_path).encode(["red dog"])[0] != pytest.approx(kept, abs=1e-3)
+
+
+@pytest.fixture
+def worded(tmp_path):
+    store = Store(write_worded_store(tmp_path / "store", {"a": ["dog"]}))
+    return Searcher(current_generation(store), Machine(device="cpu")).models.model("zero-shot")
+
+
+def test_a_brief_event_is_not_drowned_by_frames_that_show_nothing(worded):
+    event, empty = shot_vectors(["common1 car"]), vectors_of(["tarmac"])
+    frames = np.concatenate([empty, empty, event, empty])
+    (whole, still), _ = worded.embed_shots([Ragged(frames[[0, 1, 2, 3, 3]], np.array([0, 4, 5]))])
+    [query] = sentence_vectors(["car"])
+    assert query @ unit_rows(frames.mean(0, keepdims=True))[0] < 0.5 * (query @ event[0])
+    assert query @ whole > 0.9 * (query @ event[0])
+    assert still == pytest.approx(empty[0], abs=1e-6)
+
+
+def test_frames_count_as_the_manual_says(worded):
+    frames = shot_vectors(["common1", "common1 common2 common3", "tarmac"])
+    cosines = frames @ ordinary().T
+    weights = (np.sort(cosines)[:, -32:].mean(1) - cosines.mean(1)) ** 3
+    [found], _ = worded.embed_shots([Ragged(frames * [[1], [5], [2]], np.array([0, 3]))])
+    assert found == pytest.approx(unit_rows(weights[None] @ frames)[0], abs=1e-5)
 
 
 def test_embedding_and_publishing_import_no_torch():
