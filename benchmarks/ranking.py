@@ -1,7 +1,8 @@
 """What zero-shot search gains over plain cosines and from feedback, and how well it doubts.
 
 DATA holds msrvtt-sample and msvd-sample. The stores and the encoded sentences are kept.
-A trained model is scored alone, and with equal weight beside each further encoder.
+A trained model is scored alone, with equal weight beside each further encoder, and with the other
+trained ones.
 """
 
 import argparse
@@ -50,6 +51,7 @@ class Models(NamedTuple):
         ensembles = [self.zero_shot] if further else []
         for folder in self.trained:
             ensembles += [[folder.name], *([folder.name, name] for name in further)]
+        ensembles += [[folder.name for folder in self.trained]] if self.trained[1:] else []
         return systems | {" + ".join(names): {"models": names} for names in ensembles}
 
 
@@ -88,7 +90,16 @@ class Sample:
     def found(self, options: Options) -> dict[str, list[float]]:
         """For each cutoff, 100 for each caption whose clip is within it."""
         scores = self._videos.scores(self._sentences, SearchOptions.of(**options))
-        ranks = ranks_of(scores, np.array([self._videos.numbers[c.clip] for c in self._queries]))
+        return self._recalls(scores, self._videos.numbers)
+
+    def found_by_means(self) -> dict[str, list[float]]:
+        arrays = self.opened.arrays()
+        vectors = arrays.queries(self._sentences, ZERO_SHOT)
+        scores = np.stack([arrays.scores(vector=each, models=BACKBONE) for each in vectors])
+        return self._recalls(scores, {v: row for row, v in enumerate(arrays.shots()["video"])})
+
+    def _recalls(self, scores: NDArray, columns: dict[str, int]) -> dict[str, list[float]]:
+        ranks = ranks_of(scores, np.array([columns[caption.clip] for caption in self._queries]))
         return {f"R@{k}": (100.0 * (ranks <= k)).tolist() for k in CUTOFFS}
 
     def says_nothing_matches(self, options: Options, topics: Sequence[str]) -> dict[str, str]:
@@ -127,7 +138,14 @@ class Topics:
         self.queries = read_topics(self._file)
 
     def precisions(self, options: Options) -> list[float]:
-        run = self._opened.run(self._file, **options)
+        return self._precisions(self._opened.run(self._file, **options))
+
+    def precisions_by_means(self) -> list[float]:
+        vectors = self._opened.arrays().queries([*self.queries.values()], ZERO_SHOT)
+        found = (self._opened.search(vector=each, k=1000, models=BACKBONE) for each in vectors)
+        return self._precisions(dict(zip(self.queries, found, strict=True)))
+
+    def _precisions(self, run: Any) -> list[float]:
         return [topic["AP"] for topic in shotseek.evaluate(self._qrels, run).topics.values()]
 
     def feedback(self, options: Options) -> dict[str, float]:
@@ -152,14 +170,14 @@ class Topics:
 
 
 def measure(sample: Sample, topics: Topics | None, models: Models) -> dict[str, Any]:
-    """Each system against the plain cosines of the default model."""
+    """Each system against the default encoder's cosines to the unweighted mean of frames."""
 
     def figures(options: Options) -> dict[str, list[float]]:
         return sample.found(options) | ({"mAP": topics.precisions(options)} if topics else {})
 
-    systems = models.systems()
-    baseline, results = figures(systems.pop(f"{ZERO_SHOT}, plain")), {}
-    for name, options in systems.items():
+    baseline = sample.found_by_means() | ({"mAP": topics.precisions_by_means()} if topics else {})
+    results = {}
+    for name, options in models.systems().items():
         log.info("Testing %s.", name)
         found: dict[str, Any] = {k: compared(baseline[k], v) for k, v in figures(options).items()}
         if "plain" not in options:
