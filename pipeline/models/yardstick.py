@@ -2,7 +2,7 @@
 
 Cosines differ in level from one encoder to another, and from shot to shot. So they are counted in
 deviations: how far they stand above those of ordinary sentences. The constants were chosen on
-MSR-VTT's validation clips, with SigLIP 2.
+MSR-VTT's validation and training clips, with SigLIP 2.
 """
 
 import math
@@ -23,7 +23,7 @@ PLAINNESS_BONUS = 0.15
 STEEPNESS = 2.5  # of a probability's logit, for each deviation
 # The best of many wrong shots fits better than the best of a few. It was measured on small sets,
 # so it is not drawn out further than this.
-FEWEST_SHOTS, MOST_SHOTS = 20, 1000
+FEWEST_SHOTS, MOST_SHOTS = 20, 3000
 # What a store keeps depends on these.
 RECIPE = [BEST_SENTENCES, PLAINNESS_BONUS, STEEPNESS, CLARITY_POWER]
 

@@ -16,13 +16,13 @@ from shotseek.pipeline.models.inputs import shot_means, unit_rows
 from shotseek.pipeline.models.model import Model
 from shotseek.pipeline.models.same_weights import FILES, recorded_in
 from shotseek.pipeline.models.sentences import Sentences
-from shotseek.pipeline.models.yardstick import MOST_SHOTS, RECIPE, needed_deviations, probability
+from shotseek.pipeline.models.yardstick import RECIPE, needed_deviations, probability
 from shotseek.pipeline.store.columns import ColumnSpec
 from shotseek.pipeline.store.reading import Ragged
 
 PROMPT = "a photo of {}"
-# A concept is found as surely as a hit of the largest store is, so it depends on no other shot.
-DEVIATIONS = round(needed_deviations(MOST_SHOTS), 2)
+# A concept is found as surely as a hit among 1,000 shots is, so it depends on no other shot.
+DEVIATIONS = round(needed_deviations(1000), 2)
 # The built-in lists' vectors for each built-in encoder, which take a CPU minutes to encode.
 SHIPPED = Path(__file__).with_name("everyday")
 

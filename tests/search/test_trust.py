@@ -8,6 +8,7 @@ import pytest
 
 import shotseek
 from shotseek.indexes import building
+from shotseek.pipeline.models.yardstick import needed_deviations
 from shotseek.pipeline.search import confidence, distinct
 from tests.support.worded import ordinary, sentence_vectors, shot_vectors, write_worded_store
 
@@ -79,6 +80,13 @@ def test_an_absent_subject_is_told_from_a_present_one(store):
     assert store.search("a dog", videos="lots").nothing_matches
     assert store.search("a dog", then="a giraffe").nothing_matches
     assert not store.search("beach", then="park").nothing_matches
+
+
+@pytest.mark.parametrize(
+    ("shots", "needed"), [(1, 1.28), (20, 1.28), (1000, 2.15), (3000, 2.34), (10**6, 2.34)]
+)
+def test_a_larger_store_asks_more_of_a_hit_as_the_manual_says(shots, needed):
+    assert needed_deviations(shots) == pytest.approx(needed, abs=0.005)
 
 
 def test_operators_combine_confidences(store):
