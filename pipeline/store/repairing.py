@@ -27,17 +27,22 @@ def _parts(store: Store) -> list[str]:
     return [*generations, *(f"models/{id_}" for id_ in sorted(models)), *segments]
 
 
+def _fault(store: Store, error: StoreDamaged) -> Fault:
+    """The error is not kept: its traceback would keep a run, and its pin on a generation, alive."""
+    return Fault(error.path.relative_to(store.path).as_posix(), error.reason)
+
+
 def verify(store: Store) -> Verification:
     """Reads every file. What fails is noted in the log, for searches to refuse and runs to mend."""
     parts, faults, checked = _parts(store), {}, 0
 
-    def examine(name: str) -> tuple[int, StoreDamaged | None]:
+    def examine(name: str) -> tuple[int, Fault | None]:
         try:
             check_sizes(store.path / name)
             check_hashes(store.path / name)
             return sealed_bytes(store.path / name), None
-        except StoreDamaged as fault:
-            return 0, fault
+        except StoreDamaged as error:
+            return 0, _fault(store, error)
 
     pool = ThreadPoolExecutor(HASHING_THREADS)
     try:
@@ -45,9 +50,7 @@ def verify(store: Store) -> Verification:
             for name, (size, fault) in zip(parts, pool.map(examine, parts), strict=True):
                 checked += size
                 if fault:
-                    faults[name] = Fault(
-                        fault.path.relative_to(store.path).as_posix(), fault.reason
-                    )
+                    faults[name] = fault
                 progress.advance()
     finally:
         pool.shutdown(cancel_futures=True)
@@ -74,15 +77,14 @@ def _shortfalls(store: Store) -> list[Fault]:
     ]
 
 
-def find_damaged(store: Store) -> dict[str, StoreDamaged]:
+def find_damaged(store: Store) -> dict[str, Fault]:
     """By the files' sizes, and what `verify` last found. Reads no file through."""
     faults = {}
     for name in _parts(store):
         try:
             store.check(store.path / name)
-        except StoreDamaged as fault:
-            # A new one, since its traceback would keep the run, and its pin on a generation, alive.
-            faults[name] = StoreDamaged(fault.path, fault.reason)
+        except StoreDamaged as error:
+            faults[name] = _fault(store, error)
     return faults
 
 

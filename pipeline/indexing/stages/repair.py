@@ -22,11 +22,12 @@ def repair_for_index(store: Store, allow_loss: bool) -> int:
     if lost and not allow_loss:
         fault = faults[lost[0].path]
         raise StoreError(
-            f"{fault.path} {fault.reason}, and holds imported data: restore it from a backup and "
-            "run `shotseek verify`, import it again, or give it up with --allow-removal."
+            f"{store.path / fault.path} {fault.reason}, and holds imported data: restore it from "
+            "a backup and run `shotseek verify`, import it again, or give it up with "
+            "--allow-removal."
         )
     for fault in faults.values():
-        log.warning("Repairing the store: %s %s.", fault.path, fault.reason)
+        log.warning("Repairing the store: %s %s.", store.path / fault.path, fault.reason)
     names = {name for name in faults if name not in store.history.published}
     if any(each.column == ADOPTED_KEYS for each in lost):
         # Adopting anew could give a replaced video the features of the one before it.
