@@ -97,3 +97,10 @@ def large(tmp_path_factory):
             table=table,
             vectors={"a": a_vectors, "b": b_vectors},
         )
+
+
+@pytest.fixture
+def store(path):
+    """At the module's own `path`, without the concepts that an earlier test saved."""
+    (path / "work/concepts/saved.json").unlink(missing_ok=True)
+    return shotseek.open(path)

@@ -4,6 +4,7 @@ import pytest
 
 import shotseek
 from shotseek.pipeline.models.loading import RECIPES
+from tests.support.hits import ids
 from tests.support.worded import shot_vectors, write_worded_store
 
 SHOTS = {
@@ -21,16 +22,6 @@ def path(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(RECIPES, "pretrained", RECIPES["worded"])
         yield write_worded_store(path, SHOTS, lacking=["unread_1"], trained="pretrained")
-
-
-@pytest.fixture
-def store(path):
-    (path / "work/concepts/saved.json").unlink(missing_ok=True)
-    return shotseek.open(path)
-
-
-def ids(hits):
-    return [hit.shot for hit in hits]
 
 
 def test_copies_do_not_take_up_a_videos_places(store):

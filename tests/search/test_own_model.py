@@ -9,6 +9,7 @@ import shotseek
 from shotseek.indexes import building
 from shotseek.pipeline.common.digests import cache_folder
 from tests.search.conftest import CONCEPTS, text_vector
+from tests.support.hits import ids
 
 IDS = [f"clip{n}" for n in range(300)]
 FRAMES = np.random.default_rng(0).normal(size=(len(IDS), 2, 16)) * [[1], [9]]
@@ -19,10 +20,6 @@ def unit(values):
 
 
 MEANS = unit(unit(FRAMES).mean(axis=1))
-
-
-def ids(hits):
-    return [hit.shot for hit in hits]
 
 
 def nearest(vector, k=10):

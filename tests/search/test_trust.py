@@ -10,6 +10,7 @@ import shotseek
 from shotseek.indexes import building
 from shotseek.pipeline.models.yardstick import needed_deviations
 from shotseek.pipeline.search import confidence, distinct
+from tests.support.hits import ids
 from tests.support.worded import ordinary, sentence_vectors, shot_vectors, write_worded_store
 
 SHOTS = {
@@ -33,16 +34,6 @@ def path(request, tmp_path_factory):
         write_worded_store(path, SHOTS)
     assert bool(list(path.glob("generations/*/*/added"))) == (request.param == "sketched")
     return path
-
-
-@pytest.fixture
-def store(path):
-    (path / "work/concepts/saved.json").unlink(missing_ok=True)
-    return shotseek.open(path)
-
-
-def ids(hits):
-    return [hit.shot for hit in hits]
 
 
 def strong(store, *query, **options):

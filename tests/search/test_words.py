@@ -12,6 +12,7 @@ import shotseek
 from shotseek.pipeline.indexing.stages import plan
 from shotseek.pipeline.indexing.worker import text_readers
 from tests.support import listener
+from tests.support.hits import ids
 from tests.support.runs import run_index, unpack_release
 from tests.support.videos import write_v3c, write_video
 
@@ -77,10 +78,6 @@ def archive(options, tmp_path_factory):
 @pytest.fixture(scope="module")
 def opened(archive):
     return shotseek.open(archive / "store")
-
-
-def ids(results):
-    return [hit.shot for hit in results]
 
 
 def test_said_lists_only_the_shots_that_match(opened):

@@ -13,6 +13,7 @@ from shotseek.pipeline.judges.remote import KEY, probability_of_yes
 from shotseek.web.dependencies import TURNS
 from shotseek.web.judges import Judges
 from tests.support.chat_server import chat_server, completion
+from tests.support.hits import ids
 from tests.support.processes import wait_for
 from tests.web.site import serving
 
@@ -37,10 +38,6 @@ def contrary(chat):
 def store(archive):
     with shotseek.open(archive.store) as opened:
         yield opened
-
-
-def ids(hits):
-    return [hit.shot for hit in hits]
 
 
 def test_the_best_are_put_in_a_new_order_by_the_stated_rule(store, contrary):
