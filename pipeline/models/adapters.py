@@ -1,6 +1,6 @@
 """The network of the `pretrained` recipe: a dual task on top of an encoder's two towers.
 
-Untrained, it is zero-shot search.
+Untrained, it gives the encoder's own cosine to the mean of a shot's frames.
 """
 
 import math

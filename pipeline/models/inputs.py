@@ -41,7 +41,7 @@ def sequence_inputs(columns: Sequence[ColumnSpec]) -> list[int]:
 
 @dataclass(frozen=True)
 class LongShot(Ragged):
-    """All that a model reads of a shot too long to hold: the rows that the GRU sees, and a mean."""
+    """All that models get of a shot too long to hold: evenly spaced rows, and the mean of all."""
 
     mean: NDArray
 

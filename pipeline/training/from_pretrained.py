@@ -79,7 +79,7 @@ class FromPretrained(Learner):
 
     @torch.no_grad()
     def begin(self) -> None:
-        """Not in `start`, so that epoch 0 is plain zero-shot search and nothing else."""
+        """Not in `start`, so that epoch 0 is the encoder's plain cosine and nothing else."""
         network = self.network
         pictures = functional.normalize(
             self._data.means(self._data.spread(CENTRING_CLIPS))[:, network.encoders_part]

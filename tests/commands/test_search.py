@@ -44,10 +44,14 @@ def unit(vectors):
 
 
 def shot_embeddings(store):
-    opened, shots = shotseek.open(store), sorted(current_generation(Store(store)).shots.ids)
-    return unit(
-        np.stack([unit(opened.features("siglip2", s).astype(float)).mean(0) for s in shots])
-    )
+    opened, generation = shotseek.open(store), current_generation(Store(store))
+    folder = generation.store.model_folder(generation.manifest.models["zero-shot"])
+    vectors, means = load_file(folder / "weights.safetensors"), []
+    for shot in sorted(generation.shots.ids):
+        frames = unit(opened.features("siglip2", shot).astype(float))
+        cosines = frames @ np.concatenate([vectors["ordinary"], vectors["everyday"]]).T
+        means.append((np.sort(cosines)[:, -32:].mean(1) - cosines.mean(1)) ** 3 @ frames)
+    return unit(np.stack(means))
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -170,7 +174,7 @@ def test_ties_score_the_same_in_both_formats(both, tmp_path):
     assert found == [0.5, 0.5]
 
 
-def test_zero_shot_ranks_by_cosine_to_the_mean_of_unit_frames(both, weights):
+def test_zero_shot_ranks_by_cosine_to_the_weighted_mean_of_unit_frames(both, weights):
     encode = SentenceEncoder(weights() / "siglip2/model.safetensors", choose_runtime())
     cosines = shot_embeddings(both) @ encode(["A Red car"])[0].numpy()
     expected = (cosines - cosines.min()) / np.ptp(cosines)

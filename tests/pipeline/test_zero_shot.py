@@ -13,7 +13,7 @@ from shotseek.pipeline.common.digests import fingerprint
 from shotseek.pipeline.common.machine import Machine
 from shotseek.pipeline.models import sentences, zero_shot
 from shotseek.pipeline.models.card import WEIGHTS
-from shotseek.pipeline.models.inputs import unit_rows
+from shotseek.pipeline.models.inputs import LongShot, unit_rows
 from shotseek.pipeline.models.sentences import Sentences
 from shotseek.pipeline.models.zero_shot import (
     ZeroShotModel,
@@ -129,6 +129,14 @@ def test_frames_count_as_the_manual_says(worded):
     weights = (np.sort(cosines)[:, -32:].mean(1) - cosines.mean(1)) ** 3
     [found], _ = worded.embed_shots([Ragged(frames * [[1], [5], [2]], np.array([0, 3]))])
     assert found == pytest.approx(unit_rows(weights[None] @ frames)[0], abs=1e-5)
+
+
+def test_a_shot_too_long_to_hold_is_embedded_from_evenly_spaced_frames(worded):
+    frames = shot_vectors([f"common{n % 7} thing{n}" for n in range(3 * 64)])
+    long = LongShot.of(np.split(frames, 4), len(frames))
+    [found], _ = worded.embed_shots([long])
+    [expected], _ = worded.embed_shots([Ragged(frames[1::3], np.array([0, 64]))])
+    assert found == pytest.approx(expected, abs=1e-6)
 
 
 def test_embedding_and_publishing_import_no_torch():

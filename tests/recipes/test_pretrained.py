@@ -43,12 +43,14 @@ def model_scores(bench, folder, texts):
     return (cosines - low) / np.ptp(cosines, axis=1, keepdims=True), probabilities
 
 
-def test_if_training_does_not_help_it_stays_zero_shot(bench, train, monkeypatch):
+def test_if_training_does_not_help_it_stays_the_encoders_cosine(bench, train, monkeypatch):
     script_validation(monkeypatch, [5, 4, 3])
     result = train("model", epochs=2)
     assert (result.best_epoch, result.epochs) == (0, 2)
     [found], _ = model_scores(bench, result.model, ["a red wall"])
-    hits = shotseek.open(bench.store).search("a red wall", models="zero-shot", plain=True)
+    store = shotseek.open(bench.store)
+    [query] = store.arrays().queries(["a red wall"], "zero-shot")
+    hits = store.search(vector=query, models="siglip2")
     expected = {hit.shot: hit.score for hit in hits}
     assert found == pytest.approx([expected[f"val-{colour}"] for colour in COLOURS], abs=0.03)
 
